@@ -323,8 +323,7 @@ Status parse_object(std::string_view text, const Targets& targets) {
 
 }  // namespace
 
-Result<SceneSettings> parse_settings(std::string_view text) {
-    SceneSettings settings;
+Result<SceneSettings> parse_settings(std::string_view text, SceneSettings settings) {
     Targets targets;
     add_targets(settings, targets);
     DIORAMA_TRY(parse_object(text, targets));
