@@ -1,0 +1,150 @@
+#include "server/history/operations.hpp"
+
+#include <algorithm>
+
+#include "protocol/support.hpp"
+#include "server/history/diff.hpp"
+#include "server/journal/record_codec.hpp"
+#include "server/journal/timeline.hpp"
+#include "server/owner/authority.hpp"
+#include "server/store/files.hpp"
+#include "server/store/sqlite_store.hpp"
+
+namespace diorama::server {
+namespace {
+
+namespace fs = std::filesystem;
+using journal::Timeline;
+using store::Entry;
+using store::Position;
+using store::Series;
+using store::SqliteStore;
+
+/// Walks a scene's history from its oldest checkpoint to its end.
+class SceneCheck {
+public:
+    SceneCheck(Timeline& timeline, SceneFinding& finding) : timeline_{timeline}, finding_{finding} {}
+
+    Status run() {
+        DIORAMA_LET(head, timeline_.head());
+        DIORAMA_LET(checkpoints, timeline_.checkpoints());
+        for (const auto& checkpoint : checkpoints) {
+            DIORAMA_TRY(replay_through(checkpoint.key.position));
+            DIORAMA_TRY(start_from(checkpoint));
+        }
+        DIORAMA_TRY(replay_through(head));
+        finding_.nodes = scene_->scene().state().node_count;
+        return check_versions(checkpoints);
+    }
+
+private:
+    /// The records may stop short, where history has been dropped, but may have no gap.
+    Status replay_through(Position end) {
+        const auto replay = [&](const Entry& entry) -> Result<bool> {
+            if (entry.key.position != position_ + 1) return timeline_.gap_after(position_, finding_.revision);
+            DIORAMA_TRY(timeline_.apply(entry, *scene_));
+            ++finding_.records;
+            reach(entry);
+            return true;
+        };
+        return timeline_.each(Series::journal, position_ + 1, end, store::Order::oldest_first, replay);
+    }
+
+    Status start_from(const Entry& checkpoint) {
+        auto loaded = std::make_unique<Authority>();
+        DIORAMA_TRY(timeline_.apply(checkpoint, *loaded));
+        if (position_ == checkpoint.key.position && !diff(scene_->scene().state(), loaded->scene().state()).empty()) {
+            return timeline_.damage(checkpoint.revision, "its checkpoint differs from what its records lead to");
+        }
+        scene_ = std::move(loaded);
+        reach(checkpoint);
+        return {};
+    }
+
+    Status check_versions(const std::vector<Entry>& checkpoints) {
+        DIORAMA_LET(versions, timeline_.versions());
+        for (const auto& version : versions) {
+            const auto is_it = [&](const Entry& entry) { return entry.key.position == version.position; };
+            DIORAMA_LET(record, timeline_.first_from(Series::journal, version.position));
+            if ((record && is_it(*record)) || std::ranges::any_of(checkpoints, is_it)) continue;
+            return timeline_.damage(version.revision, fmt::format("the version {} is gone", quote(version.name)));
+        }
+        return {};
+    }
+
+    void reach(const Entry& entry) {
+        position_ = entry.key.position;
+        finding_.revision = entry.revision;
+    }
+
+    Timeline& timeline_;
+    SceneFinding& finding_;
+    std::unique_ptr<Authority> scene_ = std::make_unique<Authority>();
+    Position position_ = 0;
+};
+
+Result<std::vector<store::SceneRow>> scene_rows(store::Store& store) {
+    DIORAMA_LET(snapshot, store.read());
+    return snapshot->scenes();
+}
+
+/// Nothing for a scene that is half made or deleted, which a running daemon may have done a moment ago.
+std::optional<SceneFinding> check_scene(store::Store& store, const store::SceneRow& row) {
+    SceneFinding finding{.name = row.name};
+    auto timeline = Timeline::open(store, row.uid);
+    if (timeline ? !timeline->row().live : timeline.error().code == Errc::not_found) return {};
+    finding.outcome = timeline ? SceneCheck{*timeline, finding}.run() : timeline.error();
+    return finding;
+}
+
+Result<Findings> verify_file(SqliteStore& store) {
+    DIORAMA_LET(findings, verify(store));
+    findings.structure = store.check_structure();
+    return std::move(findings);
+}
+
+}  // namespace
+
+Status Findings::verdict() const {
+    const auto faulty = std::ranges::find_if(scenes, [](const auto& scene) { return !scene.outcome; });
+    return faulty == scenes.end() ? structure : faulty->outcome;
+}
+
+Result<Findings> verify(store::Store& store) {
+    DIORAMA_LET(rows, scene_rows(store));
+    std::ranges::sort(rows, {}, &store::SceneRow::name);
+    Findings findings;
+    for (const auto& row : rows) {
+        if (auto finding = check_scene(store, row)) findings.scenes.push_back(std::move(*finding));
+    }
+    return findings;
+}
+
+Result<Findings> verify(const fs::path& path) {
+    std::error_code ignored;
+    DIORAMA_LET(store, SqliteStore::open_to_read(fs::is_directory(path, ignored) ? path / store::file_name : path));
+    return verify_file(*store);
+}
+
+Status back_up(const fs::path& folder, const fs::path& file) {
+    DIORAMA_LET(store, SqliteStore::open_to_read(folder / store::file_name));
+    return store->copy_to(file);
+}
+
+Status restore_backup(const fs::path& file, const fs::path& folder) {
+    DIORAMA_LET(backup, SqliteStore::open_to_read(file));
+    DIORAMA_LET(findings, verify_file(*backup));
+    DIORAMA_TRY(findings.verdict());
+
+    const auto lock = store::FolderLock::take(folder);
+    if (!lock) return lock.error();
+    const auto target = folder / store::file_name;
+    // SQLite would apply a log that another store left to this one.
+    if (store::is_taken(target) || store::is_taken(target.string() + "-wal")) {
+        return make_error(Errc::conflict, "{} already holds a store; restore into an empty folder",
+                          quote(folder.string()));
+    }
+    return backup->copy_to(target);
+}
+
+}  // namespace diorama::server

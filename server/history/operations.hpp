@@ -1,0 +1,45 @@
+// What an operator does to a whole store. None of it needs a daemon.
+#pragma once
+
+#include <diorama/result.hpp>
+#include <diorama/types.hpp>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace diorama::server {
+
+namespace store {
+class Store;
+}
+
+struct SceneFinding {
+    std::string name{};
+    /// The first fault in the scene. The figures count only if there is none.
+    Status outcome{};
+    Revision revision{};
+    std::size_t nodes = 0;
+    std::uint64_t records = 0;
+};
+
+struct Findings {
+    /// Of the database's own pages and indexes.
+    Status structure{};
+    /// Sorted by name.
+    std::vector<SceneFinding> scenes{};
+
+    /// The first fault.
+    [[nodiscard]] Status verdict() const;
+};
+
+/// Checks every checksum, replays all the history of every scene, and holds each checkpoint against that.
+Result<Findings> verify(store::Store& store);
+/// `path` is a data folder, which a daemon may be using, or a backup.
+Result<Findings> verify(const std::filesystem::path& path);
+
+/// Copies a folder's store, as of one moment, to a new file. A daemon may be using the folder.
+Status back_up(const std::filesystem::path& folder, const std::filesystem::path& file);
+/// Makes the store of a folder that has none from a backup, once that has passed verify().
+Status restore_backup(const std::filesystem::path& file, const std::filesystem::path& folder);
+
+}  // namespace diorama::server

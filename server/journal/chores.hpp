@@ -1,0 +1,50 @@
+// The thread for work that no acknowledgement waits for: checkpoints, and dropping what is no longer kept.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "server/journal/back_off.hpp"
+
+namespace diorama::server::journal {
+
+/// Chores take turns, a step each. Any thread may add one. Those that are left at the end are dropped.
+class Chores {
+public:
+    enum class Progress : std::uint8_t { more, done };
+    /// A step that fails with `unavailable` runs again later. Any other failure ends its chore.
+    using Step = std::function<Result<Progress>()>;
+
+    explicit Chores(std::chrono::milliseconds retry_delay_max);
+    Chores(const Chores&) = delete;
+    Chores& operator=(const Chores&) = delete;
+    ~Chores() { stop(); }
+
+    /// `what` is for the log, and reads on from "cannot ".
+    void add(std::string what, Step step, std::chrono::seconds delay = {});
+    /// Waits for the step that is running.
+    void stop();
+
+private:
+    struct Chore {
+        std::string what;
+        Step step;
+        BackOff back_off{};
+    };
+
+    void run();
+    void take_step(Chore chore);
+    void schedule(Chore chore, Instant due);
+
+    std::chrono::milliseconds retry_delay_max_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::multimap<Instant, Chore> waiting_;
+    bool stopping_ = false;
+    std::thread thread_;
+};
+
+}  // namespace diorama::server::journal

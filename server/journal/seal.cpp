@@ -1,0 +1,93 @@
+#include "server/journal/seal.hpp"
+
+#include <xxhash.h>
+#include <zstd.h>
+
+#include <bit>
+#include <cstring>
+#include <diorama/limits.hpp>
+
+namespace diorama::server::journal {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "Checksums are of little-endian words");
+
+constexpr std::uint8_t compressed_flag = 1;
+constexpr std::uint8_t continues_flag = 2;
+constexpr std::size_t checksum_bytes = sizeof(std::uint64_t);
+
+constexpr std::size_t compress_from_bytes = 2 * limits::kibibyte;
+constexpr int compression_level = 1;
+/// The largest part is one clip or timer, which came in one message.
+constexpr std::size_t payload_bytes_max = 4 * limits::message_bytes;
+
+/// Empty if it would gain nothing.
+store::Blob compress(std::span<const std::uint8_t> bytes) {
+    if (bytes.size() < compress_from_bytes) return {};
+    store::Blob packed(bytes.size());
+    const auto size = ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), compression_level);
+    packed.resize(ZSTD_isError(size) ? 0 : size);
+    return packed;
+}
+
+Result<store::Blob> decompress(const store::Blob& packed) {
+    const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
+    if (size > payload_bytes_max) return Error{Errc::damaged, "it has no size that a part can have"};
+    store::Blob bytes(size);
+    if (ZSTD_decompress(bytes.data(), bytes.size(), packed.data(), packed.size()) != size) {
+        return Error{Errc::damaged, "it cannot be decompressed"};
+    }
+    return bytes;
+}
+
+std::uint64_t word(std::int64_t value) { return static_cast<std::uint64_t>(value); }
+
+}  // namespace
+
+store::Blob seal(std::span<const std::uint8_t> bytes, bool continues, std::uint64_t seed) {
+    const auto packed = compress(bytes);
+    if (!packed.empty()) bytes = packed;
+    store::Blob blob(bytes.size() + 1 + checksum_bytes);
+    std::ranges::copy(bytes, blob.begin());
+    blob[bytes.size()] = (packed.empty() ? 0 : compressed_flag) | (continues ? continues_flag : 0);
+    const std::uint64_t checksum = XXH3_64bits_withSeed(blob.data(), bytes.size() + 1, seed);
+    std::memcpy(&blob[bytes.size() + 1], &checksum, checksum_bytes);
+    return blob;
+}
+
+Result<Payload> unseal(store::Blob blob, std::uint64_t seed) {
+    if (blob.size() <= checksum_bytes) return Error{Errc::damaged, "it is cut short"};
+    const auto covered = blob.size() - checksum_bytes;
+    std::uint64_t checksum = 0;
+    std::memcpy(&checksum, &blob[covered], checksum_bytes);
+    if (checksum != XXH3_64bits_withSeed(blob.data(), covered, seed)) {
+        return Error{Errc::damaged, "it fails its checksum"};
+    }
+
+    const std::uint8_t flags = blob[covered - 1];
+    blob.resize(covered - 1);
+    Result<store::Blob> bytes = (flags & compressed_flag) != 0 ? decompress(blob) : std::move(blob);
+    if (!bytes) return std::move(bytes).error();
+    return Payload{std::move(*bytes), (flags & continues_flag) != 0};
+}
+
+std::uint64_t mix(std::initializer_list<std::uint64_t> words) {
+    return XXH3_64bits(std::data(words), words.size() * sizeof(std::uint64_t));
+}
+
+std::uint64_t part_seed(const store::Entry& entry, std::uint32_t index) {
+    return mix({raw(entry.key.scene), raw(entry.key.series), entry.key.position, raw(entry.revision),
+                word(entry.time_us), entry.kind, index});
+}
+
+std::uint64_t checksum_of(const store::Entry& entry) {
+    return mix({raw(entry.key.scene), raw(entry.key.series), entry.key.position, raw(entry.revision),
+                word(entry.time_us), entry.kind, entry.parts, entry.bytes, entry.journal_bytes});
+}
+
+std::uint64_t checksum_of(const store::VersionRow& version) {
+    const auto seed = mix({raw(version.scene), version.position, raw(version.revision), word(version.time_us)});
+    return XXH3_64bits_withSeed(version.name.data(), version.name.size(), seed);
+}
+
+}  // namespace diorama::server::journal

@@ -1,0 +1,72 @@
+// The thread that encodes records, and commits those of all scenes together.
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+#include <unordered_map>
+
+#include "server/journal/journal.hpp"
+#include "server/store/store.hpp"
+
+namespace diorama::server::journal {
+
+/// Any thread may call it. A commit takes whatever came in during the one before, so a slow disk makes them larger.
+class Writer {
+public:
+    /// One scene's records on their way to the store.
+    struct Stream;
+
+    Writer(store::Store& store, const JournalOptions& options, Metrics& metrics);
+    Writer(const Writer&) = delete;
+    Writer& operator=(const Writer&) = delete;
+    /// Commits what is left, and gives up on a scene when that fails.
+    ~Writer();
+
+    /// Waits until the store has what the scene's last stream left, and fails if that cannot be written.
+    Result<std::shared_ptr<Stream>> open(store::SceneUid scene, std::function<void(JournalStatus)> on_status);
+    /// Once, before the first append. `last` is the entry that the scene's journal ends with.
+    static void start(Stream& stream, std::string name, const store::Entry& last);
+
+    struct Appended {
+        std::size_t weight_bytes = 0;
+        bool lagging = false;
+    };
+    Appended append(Stream& stream, std::vector<Record> records);
+    /// Calls `then` once all that has been appended is durable, if that ever happens. It must not block.
+    void when_durable(Stream& stream, std::function<void()> then);
+    /// Nothing more is reported, but what was appended is still written.
+    void close(Stream& stream);
+
+    /// Once this returns, nothing more of the scene is written.
+    void drop(store::SceneUid scene);
+
+private:
+    using Streams = std::vector<std::shared_ptr<Stream>>;
+
+    void run();
+    Streams wait_for_work();
+    void commit_together(const Streams& streams);
+    Status commit(std::span<const store::Write> writes);
+    void settle(Stream& stream, const Status& outcome);
+    void on_committed(Stream& stream);
+    void on_failed(Stream& stream, const Error& cause);
+    void release(Stream& stream, std::size_t weight_bytes);
+    void forget_if_done(const Stream& stream);
+    [[nodiscard]] bool lagging(const Stream& stream) const;
+
+    store::Store& store_;
+    JournalOptions options_;
+    Metrics& metrics_;
+
+    std::mutex mutex_;
+    std::condition_variable work_came_;
+    std::condition_variable stream_settled_;
+    std::unordered_map<store::SceneUid, std::shared_ptr<Stream>> streams_;
+    /// Those with records that are not durable, and not being committed.
+    Streams waiting_;
+    std::size_t lag_bytes_ = 0;
+    bool stopping_ = false;
+    std::thread thread_;
+};
+
+}  // namespace diorama::server::journal

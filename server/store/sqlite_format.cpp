@@ -1,0 +1,86 @@
+#include "server/store/sqlite_format.hpp"
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+
+#include "server/store/files.hpp"
+#include "server/store/sqlite_store.hpp"
+
+namespace diorama::server::store {
+namespace {
+
+constexpr std::uint32_t application_id = 0x44494F52;  // "DIOR"
+
+// `parts` keeps its rowid because SQLite stores large rows badly without one.
+constexpr const char* tables = R"(
+CREATE TABLE scenes (
+  uid INTEGER PRIMARY KEY, name TEXT NOT NULL, live INTEGER NOT NULL, info BLOB NOT NULL,
+  head INTEGER NOT NULL DEFAULT 0);
+CREATE UNIQUE INDEX live_names ON scenes (name) WHERE live;
+CREATE TABLE entries (
+  scene INTEGER NOT NULL, series INTEGER NOT NULL, position INTEGER NOT NULL, revision INTEGER NOT NULL,
+  time_us INTEGER NOT NULL, kind INTEGER NOT NULL, parts INTEGER NOT NULL, bytes INTEGER NOT NULL,
+  journal_bytes INTEGER NOT NULL, checksum INTEGER NOT NULL,
+  PRIMARY KEY (scene, series, position)) WITHOUT ROWID;
+CREATE TABLE parts (
+  scene INTEGER NOT NULL, series INTEGER NOT NULL, position INTEGER NOT NULL, part INTEGER NOT NULL,
+  blob BLOB NOT NULL,
+  PRIMARY KEY (scene, series, position, part));
+CREATE TABLE versions (
+  scene INTEGER NOT NULL, name TEXT NOT NULL, position INTEGER NOT NULL, revision INTEGER NOT NULL,
+  time_us INTEGER NOT NULL, checksum INTEGER NOT NULL,
+  PRIMARY KEY (scene, name)) WITHOUT ROWID;
+)";
+
+Error foreign() { return {Errc::damaged, "it is not a Diorama store"}; }
+
+Status check_marks(std::uint32_t application, std::uint32_t version) {
+    if (application != application_id || version == 0) return foreign();
+    if (version <= format_version) return {};
+    return make_error(Errc::unsupported,
+                      "it has format {}, from a newer release, and this release reads up to format {}", version,
+                      format_version);
+}
+
+std::uint32_t big_endian(std::string_view bytes) {
+    std::uint32_t value = 0;
+    for (const char byte : bytes) value = (value << 8U) | static_cast<std::uint8_t>(byte);
+    return value;
+}
+
+}  // namespace
+
+Status create_store_file(const std::filesystem::path& file) {
+    return create_whole(file, [](const std::filesystem::path& draft) -> Status {
+        DIORAMA_LET(connection, sqlite::Connection::open(draft, sqlite::Connection::Mode::create));
+        // The draft is synced as a whole, and needs no journal of its own.
+        return connection->script(
+            fmt::format("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA application_id = {}; PRAGMA "
+                        "user_version = {};{}",
+                        application_id, format_version, tables));
+    });
+}
+
+Status check_header(const std::filesystem::path& file) {
+    // The places are those of sqlite.org/fileformat.html.
+    constexpr std::size_t user_version_at = 60;
+    constexpr std::size_t application_id_at = 68;
+    std::array<char, 100> bytes{};
+    std::ifstream stream{file, std::ios::binary};
+    if (!stream) return Error{Errc::unavailable, std::generic_category().message(errno)};
+    if (!stream.read(bytes.data(), bytes.size())) return Error{Errc::damaged, "it is too short to be a Diorama store"};
+    const std::string_view header{bytes.data(), bytes.size()};
+    if (!header.starts_with("SQLite format 3")) return foreign();
+    return check_marks(big_endian(header.substr(application_id_at, 4)), big_endian(header.substr(user_version_at, 4)));
+}
+
+Status check_format(sqlite::Connection& connection) {
+    DIORAMA_LET(application, connection.values<std::uint32_t>("PRAGMA application_id"));
+    DIORAMA_LET(version, connection.values<std::uint32_t>("PRAGMA user_version"));
+    DIORAMA_TRY(check_marks(application.at(0), version.at(0)));
+    DIORAMA_TRY(connection.run("SELECT 1 FROM entries, parts, versions LIMIT 1"));
+    return connection.run("SELECT sum(length(info)) FROM scenes");
+}
+
+}  // namespace diorama::server::store

@@ -1,0 +1,135 @@
+// What the journal needs of a database: rows to list, blobs to fetch, and atomic commits. It never looks inside a blob,
+// and checks no checksum. schemas/store.fbs says what they hold.
+#pragma once
+
+#include <cstdint>
+#include <diorama/result.hpp>
+#include <diorama/types.hpp>
+#include <limits>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "protocol/messages.hpp"
+
+namespace diorama::server::store {
+
+using protocol::SceneUid;
+using Blob = std::vector<std::uint8_t>;
+
+/// Counts a scene's records from 1, with no gaps. Revisions would not do: they skip, and records can share one.
+using Position = std::uint64_t;
+inline constexpr Position last_position = std::numeric_limits<std::int64_t>::max();
+
+enum class Series : std::uint8_t {
+    journal,      ///< An entry is one record.
+    checkpoints,  ///< An entry is the whole scene, as of the record at its position.
+};
+
+struct SceneRow {
+    SceneUid uid{};
+    std::string name{};
+    /// False while the scene is being made or deleted. No two live scenes have the same name.
+    bool live = true;
+    Blob info{};
+    /// The highest position that any of its entries has had. The store keeps it, and ignores it in a write.
+    Position head = 0;
+
+    bool operator==(const SceneRow&) const = default;
+};
+
+struct EntryKey {
+    SceneUid scene{};
+    Series series = Series::journal;
+    Position position = 0;
+
+    bool operator==(const EntryKey&) const = default;
+};
+
+/// It is written with its parts or after them, so an entry that is listed is complete.
+struct Entry {
+    EntryKey key{};
+    Revision revision{};
+    std::int64_t time_us = 0;
+    std::uint32_t kind = 0;
+    std::uint32_t parts = 0;
+    /// The space that it takes, and that the journal has taken from its start through this position.
+    std::uint64_t bytes = 0;
+    std::uint64_t journal_bytes = 0;
+    std::uint64_t checksum = 0;
+
+    bool operator==(const Entry&) const = default;
+};
+
+struct Part {
+    EntryKey key{};
+    std::uint32_t index = 0;
+    Blob blob{};
+};
+
+struct VersionRow {
+    SceneUid scene{};
+    std::string name{};
+    Position position = 0;
+    Revision revision{};
+    std::int64_t time_us = 0;
+    std::uint64_t checksum = 0;
+
+    bool operator==(const VersionRow&) const = default;
+};
+
+/// The entries from `first` through `last`.
+struct Range {
+    SceneUid scene{};
+    Series series = Series::journal;
+    Position first = 0;
+    Position last = last_position;
+};
+
+/// Parts go too, also those that have no entry yet.
+struct DropEntries {
+    Range range{};
+};
+
+struct DropVersion {
+    SceneUid scene{};
+    std::string name{};
+};
+
+/// All that belongs to the scene goes too.
+struct DropScene {
+    SceneUid scene{};
+};
+
+/// A row replaces the one that has its key, so making a write twice does no harm.
+using Write = std::variant<SceneRow, Entry, Part, VersionRow, DropEntries, DropVersion, DropScene>;
+
+enum class Order : std::uint8_t { oldest_first, newest_first };
+
+/// The store as it was at one moment. One thread at a time may use it, and it must not outlive its store.
+class Snapshot {
+public:
+    virtual ~Snapshot() = default;
+    virtual Result<std::vector<SceneRow>> scenes() = 0;
+    /// Fails with `not_found`.
+    virtual Result<SceneRow> scene(SceneUid uid) = 0;
+    virtual Result<std::vector<Entry>> entries(const Range& range, Order order, std::size_t most) = 0;
+    /// Fails with `not_found`.
+    virtual Result<Blob> part(const EntryKey& key, std::uint32_t index) = 0;
+    /// By position, then by name.
+    virtual Result<std::vector<VersionRow>> versions(SceneUid scene) = 0;
+};
+
+/// Any thread may call it. A fault of the disk is `unavailable`, and a fault in the data is `damaged`.
+class Store {
+public:
+    virtual ~Store() = default;
+    /// It neither waits for a commit nor holds one up.
+    virtual Result<std::unique_ptr<Snapshot>> read() = 0;
+    /// Makes all of the writes in order, or none, and syncs. After a failure it may still have made them all.
+    virtual Status commit(std::span<const Write> writes) = 0;
+};
+
+}  // namespace diorama::server::store
