@@ -1,0 +1,29 @@
+// Where a server is.
+#pragma once
+
+#include <cstdint>
+#include <diorama/result.hpp>
+#include <string>
+#include <string_view>
+
+namespace diorama::client {
+
+struct Address {
+    enum class Kind : std::uint8_t { tcp, websocket, unix_socket };
+
+    Kind kind = Kind::tcp;
+    /// Without the brackets of an IPv6 address. For a Unix socket, its path.
+    std::string host{};
+    std::uint16_t port = 7400;
+
+    /// "HOST:PORT", or the path.
+    [[nodiscard]] std::string to_string() const;
+    /// The value of HTTP's Host header.
+    [[nodiscard]] std::string http_host() const { return kind == Kind::unix_socket ? "localhost" : to_string(); }
+    bool operator==(const Address&) const = default;
+};
+
+/// Reads ClientOptions::server. Fails with `invalid_argument`.
+Result<Address> parse_address(std::string_view url);
+
+}  // namespace diorama::client

@@ -1,0 +1,233 @@
+// The Core's connections: greeting, keeping alive, losing, retrying and closing.
+#include <diorama/limits.hpp>
+
+#include "client/cpp/core.hpp"
+#include "protocol/codec/wire.hpp"
+
+namespace diorama {
+
+std::string_view to_string(ConnectionState state) {
+    switch (state) {
+        case ConnectionState::connecting: return "connecting";
+        case ConnectionState::connected: return "connected";
+        case ConnectionState::closed: return "closed";
+    }
+    return "unknown";
+}
+
+namespace client {
+namespace {
+
+using namespace protocol;
+
+bool may_pass(Errc code) { return code == Errc::unavailable || code == Errc::timed_out; }
+
+/// What a request fails with when its answer will never come.
+Error without_answer(const Pending& pending, const Error& cause) {
+    if (cause.code == Errc::not_found || pending.kind == Pending::Kind::question) return cause;
+    if (!pending.sent) return make_error(Errc::unavailable, "it was never sent: {}", cause.message);
+    return make_error(Errc::expired, "it may or may not have been applied: {}", cause.message);
+}
+
+}  // namespace
+
+Core::Core(ClientOptions options, bool keep_frames) : options_{std::move(options)}, keep_frames_{keep_frames} {}
+
+Core::~Core() = default;
+
+Status Core::usable() const {
+    if (phase_ == Phase::closed && status_.reason) return *status_.reason;
+    return {};
+}
+
+void Core::send(const Message& message) { frames_.push_back(encode(message)); }
+
+std::vector<Frame> Core::take_frames(Instant now) {
+    if (phase_ == Phase::open) outbox_.send(frames_);
+    if (!frames_.empty()) sent_at_ = now;
+    return std::exchange(frames_, {});
+}
+
+void Core::on_connected(Instant now) {
+    if (phase_ == Phase::closed) return;
+    phase_ = Phase::greeting;
+    dial_ = hang_up_ = false;
+    heard_at_ = sent_at_ = now;
+
+    Hello hello{.version = version, .user = options_.user, .scene = options_.scene};
+    // A stored scene that has gone was deleted on purpose. An in-memory one may merely have ended with its daemon.
+    if (!was_welcomed_ || settings().in_memory) hello.create = options_.create;
+    if (was_welcomed_) hello.identity = welcome_.identity;
+    send(hello);
+}
+
+void Core::on_frame(std::span<const std::uint8_t> frame, Instant now) {
+    if (phase_ != Phase::greeting && phase_ != Phase::open) return;
+    heard_at_ = now;
+    auto decoded = decode(frame);
+    if (!decoded) {
+        hang_up(make_error(Errc::unavailable, "the server sent a bad frame: {}", decoded.error().message), now);
+        return;
+    }
+    std::visit(Overloaded{
+                   [&](Welcome& welcome) { handle(welcome); },
+                   [&](Failure& failure) { handle(failure, now); },
+                   [&](Applied& applied) { handle(std::move(applied)); },
+                   [&](Refused& refused) { answer(refused.sequence, std::move(refused.error)); },
+                   [&](Durable& durable) {
+                       stream_.durable = std::max(stream_.durable, durable.sequence);
+                       settle_durable();
+                   },
+                   [&](Subscribed& subscribed) { handle(std::move(subscribed)); },
+                   [&](Delta& chunk) { handle(std::move(chunk), frame, now); },
+                   [&](IdsReserved& reserved) { answer(reserved.request, Message{reserved}); },
+                   [&](Done& done) { answer(done.request, Message{done}); },
+                   [&](Scenes& scenes) { answer(scenes.request, Message{scenes}); },
+                   [](auto& /*a heartbeat, or a message from a later version*/) {},
+               },
+               *decoded);
+    release_held();
+}
+
+void Core::handle(const Welcome& welcome) {
+    if (phase_ != Phase::greeting) return;
+    if (welcome.version == 0 || welcome.version > version) {
+        close(make_error(Errc::unsupported, "the server chose protocol version {}, and this client speaks up to {}",
+                         welcome.version, version));
+        return;
+    }
+    if (!was_welcomed_ || welcome.identity != welcome_.identity) become_known(welcome);
+    phase_ = Phase::open;
+    welcome_ = welcome;
+    was_welcomed_ = true;
+    if (subscribes()) {
+        subscribe();
+    } else {
+        become_connected();
+    }
+}
+
+void Core::become_known(const Welcome& welcome) {
+    ids_.clear();
+    ids_.add(welcome.ids);
+    if (!was_welcomed_) return;
+
+    const bool replaced = welcome.identity.scene != welcome_.identity.scene;
+    const Error forgotten{Errc::expired, replaced ? "the scene was replaced by another of the same name"
+                                                  : "the server has forgotten this client, and its batches' fate"};
+    // The unsent ones too: they may build on those before them, or use ids that are no longer this client's.
+    const auto writes = [](const Pending& pending) { return pending.kind != Pending::Kind::question; };
+    for (auto& pending : outbox_.take_if(writes)) fail(std::move(pending), forgotten);
+    if (replaced) {
+        baseline_.reset();
+        events_missed_ = true;
+    }
+}
+
+void Core::become_connected() {
+    was_connected_ = true;
+    retry_ = first_retry;
+    status_ = {ConnectionState::connected};
+    notices_.emplace_back(status_);
+}
+
+void Core::handle(const Failure& failure, Instant now) {
+    if (failure.request != 0 && failure.request != stream_.subscription) {
+        answer(failure.request, failure.error);
+    } else if (may_pass(failure.error.code)) {
+        hang_up(failure.error, now);
+    } else {
+        close(failure.error);
+    }
+}
+
+void Core::hang_up(const Error& cause, Instant now) {
+    on_disconnected(cause, now);
+    hang_up_ = true;
+}
+
+void Core::on_disconnected(const Error& cause, Instant now) {
+    if (phase_ == Phase::closed || phase_ == Phase::waiting) return;
+    if (!was_connected_ || !options_.reconnect) {
+        close(cause);
+        return;
+    }
+    phase_ = Phase::waiting;
+    dial_at_ = now + retry_;
+    retry_ = std::min(retry_ * 2, longest_retry);
+    frames_.clear();
+    stream_ = {};
+    replica_.drop_chunks();
+    lose_unanswered(cause);
+
+    const bool news = status_.state == ConnectionState::connected;
+    status_ = {ConnectionState::connecting, cause};
+    if (news) notices_.emplace_back(status_);
+}
+
+void Core::lose_unanswered(const Error& cause) {
+    // A crash may undo a batch that is not durable, so its Applied counts only when it comes again.
+    std::erase_if(held_, [&](const Held& held) { return outbox_.find(held.batch) != nullptr; });
+    // A crash may also lose the revisions that the rest wait for. The next delta is newer than them all.
+    for (auto& held : held_) {
+        held.revision = {};
+        if (held.deltas != 0) held.deltas = deltas_ + 1;
+    }
+    const auto unrepeatable = [](const Pending& pending) {
+        return pending.kind == Pending::Kind::transient_batch || (pending.kind == Pending::Kind::order && pending.sent);
+    };
+    for (auto& pending : outbox_.take_if(unrepeatable)) {
+        const auto error = without_answer(pending, cause);
+        fail(std::move(pending), error);
+    }
+    outbox_.rewind();
+    release_held();
+}
+
+void Core::close(const Error& reason) {
+    if (phase_ == Phase::closed) return;
+    phase_ = Phase::closed;
+    status_ = {ConnectionState::closed, reason};
+    dial_ = false;
+    hang_up_ = true;
+    frames_.clear();
+    for (auto& pending : outbox_.take_if([](const Pending&) { return true; })) {
+        const auto error = without_answer(pending, reason);
+        fail(std::move(pending), error);
+    }
+    release_held();
+    notices_.emplace_back(status_);
+}
+
+void Core::advance(Instant now) {
+    const auto due = next_wake();
+    if (!due || now < *due) return;
+    if (phase_ == Phase::waiting) {
+        phase_ = Phase::dialing;
+        dial_ = true;
+        dial_at_ = now;
+    } else if (phase_ == Phase::dialing) {
+        hang_up(make_error(Errc::unavailable, "cannot connect: no answer in {} s", limits::handshake_time.count()),
+                now);
+    } else if (now - heard_at_ >= limits::silence_time) {
+        hang_up(make_error(Errc::unavailable, "the server was silent for {} s", limits::silence_time.count()), now);
+    } else if (stream_.acknowledged < stream_.deltas) {
+        acknowledge();
+    } else {
+        send(Heartbeat{});
+    }
+}
+
+std::optional<Instant> Core::next_wake() const {
+    switch (phase_) {
+        case Phase::waiting: return dial_at_;
+        case Phase::dialing: return dial_at_ + limits::handshake_time;
+        case Phase::greeting:
+        case Phase::open: return std::min(heard_at_ + limits::silence_time, sent_at_ + limits::heartbeat_interval);
+        case Phase::closed: break;
+    }
+    return std::nullopt;
+}
+
+}  // namespace client
+}  // namespace diorama

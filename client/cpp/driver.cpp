@@ -1,0 +1,141 @@
+#include "client/cpp/driver.hpp"
+
+namespace diorama::client {
+
+using Clock = std::chrono::steady_clock;
+
+Driver::Driver(Address address, ClientOptions options, bool keep_frames)
+    // A year stands for "no timeout", and cannot overflow the clock.
+    : timeout_{std::min<std::chrono::milliseconds>(options.timeout, std::chrono::years{1})},
+      core_{std::move(options), keep_frames},
+      network_{std::move(address), *this} {}
+
+Result<std::shared_ptr<Driver>> Driver::connect(ClientOptions options, std::function<void(const Update&)> on_update) {
+    DIORAMA_LET(address, parse_address(options.server));
+    DIORAMA_TRY(check_limit(options.user.size(), limits::user_name_bytes, "bytes in a user name"));
+    DIORAMA_TRY(check_limit(options.scene.size(), limits::scene_name_bytes, "bytes in a scene name"));
+    auto driver = std::make_shared<Driver>(address, std::move(options), on_update != nullptr);
+    if (on_update) driver->listeners_.updates.add(driver->listeners_.new_id(), std::move(on_update));
+    driver->network_.wake();
+    // The thread shares the Driver, so that a listener may destroy its Client.
+    driver->thread_ = std::thread{[driver] { driver->network_.run(); }};
+
+    const bool answered = driver->wait(Clock::now() + driver->timeout_, [](const Core& core) {
+        return core.status().state != ConnectionState::connecting || core.status().reason;
+    });
+    auto outcome = driver->inspect([](const Core& core) { return core.usable(); });
+    if (!answered) outcome = make_error(Errc::unavailable, "{} did not answer in time", address.to_string());
+    if (outcome) return driver;
+    driver->close();
+    return std::move(outcome).error();
+}
+
+void Driver::lock() {
+    if (!locked_by_caller()) {
+        replica_mutex_.lock();
+        replica_holder_ = std::this_thread::get_id();
+    }
+    ++replica_holds_;
+}
+
+void Driver::unlock() {
+    if (--replica_holds_ > 0) return;
+    replica_holder_ = std::thread::id{};
+    replica_mutex_.unlock();
+}
+
+Result<Instant> Driver::deadline() const {
+    if (!locked_by_caller()) return Clock::now() + timeout_;
+    return Error{Errc::conflict,
+                 "a blocking call inside a listener, a callback or read() would wait for ever; use submit() there"};
+}
+
+bool Driver::wait(Instant deadline, const std::function<bool(const Core&)>& ready) {
+    std::unique_lock lock{core_mutex_};
+    return progress_.wait_until(lock, deadline, [&] { return ready(core_); });
+}
+
+Error Driver::timed_out(std::string_view consequence) {
+    const auto cause = inspect([](const Core& core) { return core.status().reason; });
+    return make_error(Errc::timed_out, "no answer in {} s{}{}", std::chrono::duration<double>{timeout_}.count(),
+                      consequence, cause ? fmt::format(" ({})", cause->message) : "");
+}
+
+void Driver::close() {
+    change([](Core& core) { core.close({Errc::unavailable, "the client was closed"}); });
+    if (!locked_by_caller()) {
+        std::unique_lock lock{core_mutex_};
+        progress_.wait(lock, [&] { return ended_; });
+    }
+    std::call_once(thread_released_, [&] { locked_by_caller() ? thread_.detach() : thread_.join(); });
+}
+
+void Driver::on_wake() {
+    run_core([&](Instant now) { core_.advance(now); });
+    act();
+}
+
+void Driver::on_open() {
+    splitter_ = {};
+    run_core([&](Instant now) { core_.on_connected(now); });
+    act();
+}
+
+void Driver::on_lost(const Error& cause) {
+    run_core([&](Instant now) { core_.on_disconnected(cause, now); });
+    act();
+}
+
+void Driver::on_bytes(std::span<const std::uint8_t> bytes) {
+    splitter_.append(bytes);
+    auto frame = splitter_.next();
+    for (; frame && !frame->empty(); frame = splitter_.next()) {
+        run_core([&](Instant now) { core_.on_frame(*frame, now); });
+    }
+    if (!frame) {
+        network_.close();
+        on_lost(frame.error());
+        return;
+    }
+    run_core([&](Instant now) { core_.on_heard(now); });
+    act();
+}
+
+void Driver::run_core(const std::function<void(Instant)>& event) {
+    const std::lock_guard replica_lock{*this};
+    std::unique_lock core_lock{core_mutex_};
+    core_.report_changes(!listeners_.changes.empty());
+    event(Clock::now());
+    const auto notices = core_.take_notices();
+    core_lock.unlock();
+    deliver(notices);
+}
+
+void Driver::deliver(const std::vector<Notice>& notices) {
+    const Overloaded visitor{
+        [](const Completion& completion) { call_contained(completion); },
+        [&](const Update& update) { listeners_.tell(replica().tree(), update); },
+        [&](const ConnectionStatus& status) {
+            listeners_.tell(status);
+            // This is the last notice of all.
+            if (status.state != ConnectionState::closed) return;
+            network_.stop();
+            const std::lock_guard lock{core_mutex_};
+            ended_ = true;
+        },
+    };
+    for (const auto& notice : notices) std::visit(visitor, notice);
+}
+
+void Driver::act() {
+    {
+        const std::lock_guard lock{core_mutex_};
+        if (core_.take_hang_up()) network_.close();
+        if (core_.take_dial()) network_.open();
+        network_.send(core_.take_frames(Clock::now()));
+        if (const auto time = core_.next_wake()) network_.wake_by(*time);
+    }
+    progress_.notify_all();
+}
+
+}  // namespace diorama::client

@@ -1,0 +1,54 @@
+/// How a Client connects, and what it says about its connection.
+#pragma once
+
+#include <chrono>
+#include <diorama/node.hpp>
+#include <diorama/result.hpp>
+#include <diorama/scene_info.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace diorama {
+
+inline constexpr std::string_view default_server = "http://127.0.0.1:7400";
+
+/// The tops of the subtrees that a client sees. An empty view is the whole scene.
+/// Their ancestors come too, with transforms and attributes only, so that world values are right.
+using ViewRoots = std::vector<NodeRef>;
+
+struct ClientOptions {
+    /// "http://HOST:PORT", "tcp://HOST:PORT" and "HOST:PORT" use TCP. "ws://HOST:PORT" uses WebSocket, and
+    /// "unix:PATH" a Unix socket.
+    std::string server{default_server};
+    /// Empty for a client that only lists, creates and deletes scenes.
+    std::string scene{};
+    /// Recorded as the author of this client's batches.
+    std::string user{};
+    /// If given, a missing scene is created with these settings.
+    std::optional<SceneSettings> create{};
+    ViewRoots view{};
+    /// False for a pure writer: it keeps no replica, and is sent no changes or events.
+    bool subscribe = true;
+    /// False to close when the connection is lost.
+    bool reconnect = true;
+    /// How long a blocking call waits.
+    std::chrono::milliseconds timeout = std::chrono::seconds{60};
+};
+
+enum class ConnectionState : std::uint8_t {
+    connecting,  ///< The replica can be read, but may be behind. Batches wait.
+    connected,
+    closed,  ///< For good.
+};
+
+std::string_view to_string(ConnectionState state);
+
+struct ConnectionStatus {
+    ConnectionState state = ConnectionState::connecting;
+    /// Why the connection was lost, or the client closed.
+    std::optional<Error> reason{};
+};
+
+}  // namespace diorama

@@ -1,0 +1,184 @@
+#include "client/cpp/network.hpp"
+
+#include <atomic>
+#include <boost/asio/connect.hpp>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+#include <diorama/limits.hpp>
+
+#include "client/cpp/channel.hpp"
+
+namespace diorama::client {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+using boost::system::error_code;
+
+Channel::Channel(asio::io_context& io, Address address)
+    : address_{std::move(address)}, resolver_{io}, socket_{io}, received_(256 * limits::kibibyte) {}
+
+Error Channel::cannot_connect(std::string_view cause) const {
+    return make_error(Errc::unavailable, "cannot connect to {}: {}", address_.to_string(), cause);
+}
+
+void Channel::open(Opened done) {
+    if (address_.kind == Address::Kind::unix_socket) {
+        connect({asio::local::stream_protocol::endpoint{address_.host}}, std::move(done));
+        return;
+    }
+    auto resolved = [self = shared_from_this(), done = std::move(done)](error_code error,
+                                                                        const tcp::resolver::results_type& results) {
+        if (self->closed_) error = asio::error::operation_aborted;
+        if (error) return done(self->cannot_connect(error.message()));
+        std::vector<Socket::endpoint_type> endpoints;
+        for (const auto& result : results) endpoints.emplace_back(result.endpoint());
+        self->connect(endpoints, done);
+    };
+    resolver_.async_resolve(address_.host, std::to_string(address_.port), tcp::resolver::numeric_service,
+                            std::move(resolved));
+}
+
+void Channel::connect(const std::vector<Socket::endpoint_type>& endpoints, Opened done) {
+    auto connected = [self = shared_from_this(), done = std::move(done)](error_code error,
+                                                                         const Socket::endpoint_type&) {
+        if (!error && self->address_.kind != Address::Kind::unix_socket) {
+            error = self->socket_.set_option(tcp::no_delay{true}, error);
+        }
+        done(error ? self->cannot_connect(error.message()) : Status{});
+    };
+    asio::async_connect(socket_, endpoints, std::move(connected));
+}
+
+void Channel::read(Transferred done) {
+    socket_.async_read_some(asio::buffer(received_), [self = shared_from_this(), done = std::move(done)](
+                                                         error_code error, std::size_t bytes) { done(error, bytes); });
+}
+
+void Channel::write(std::vector<protocol::Frame> frames, Transferred done) {
+    std::vector<asio::const_buffer> buffers;
+    buffers.reserve(frames.size());
+    for (const auto& frame : frames) buffers.emplace_back(frame.bytes().data(), frame.size());
+    asio::async_write(socket_, buffers,
+                      [self = shared_from_this(), frames = std::move(frames), done = std::move(done)](
+                          error_code error, std::size_t bytes) { done(error, bytes); });
+}
+
+void Channel::close() {
+    closed_ = true;
+    resolver_.cancel();
+    error_code ignored;
+    ignored = socket_.close(ignored);
+}
+
+class Network::Loop {
+public:
+    Loop(Address address, Events& events) : address_{std::move(address)}, events_{events} {}
+
+    void run() {
+        const auto until_stopped = asio::make_work_guard(io_);
+        io_.run();
+    }
+
+    void stop() { io_.stop(); }
+
+    void wake() {
+        if (wake_posted_.exchange(true)) return;
+        asio::post(io_, [this] {
+            wake_posted_ = false;
+            events_.on_wake();
+        });
+    }
+
+    void wake_by(Instant time) {
+        // Deadlines mostly recede, and waking early is cheaper than setting the timer for each frame.
+        if (timer_set_ && timer_.expiry() <= time) return;
+        timer_set_ = true;
+        timer_.expires_at(time);
+        timer_.async_wait([this](error_code cancelled) {
+            if (cancelled) return;
+            timer_set_ = false;
+            events_.on_wake();
+        });
+    }
+
+    void open() {
+        close();
+        channel_ = address_.kind == Address::Kind::websocket ? make_websocket_channel(io_, address_)
+                                                             : std::make_shared<Channel>(io_, address_);
+        channel_->open([this, channel = channel_](const Status& opened) {
+            if (channel != channel_) return;
+            if (!opened) return lose(opened.error());
+            read();
+            events_.on_open();
+        });
+    }
+
+    void send(std::vector<protocol::Frame> frames) {
+        std::ranges::move(frames, std::back_inserter(unwritten_));
+        write();
+    }
+
+    void close() {
+        if (channel_) std::exchange(channel_, nullptr)->close();
+        unwritten_.clear();
+        writing_ = false;
+    }
+
+private:
+    void read() {
+        channel_->read([this, channel = channel_](error_code error, std::size_t bytes) {
+            if (channel != channel_) return;
+            if (error) return lose(lost(error));
+            events_.on_bytes(std::span{channel->received()}.first(bytes));
+            if (channel == channel_) read();
+        });
+    }
+
+    void write() {
+        if (!channel_ || writing_ || unwritten_.empty()) return;
+        writing_ = true;
+        channel_->write(std::exchange(unwritten_, {}), [this, channel = channel_](error_code error, std::size_t) {
+            // A failed write is left for the reader to report, after the server's last words, which give the reason.
+            if (channel != channel_ || error) return;
+            writing_ = false;
+            write();
+        });
+    }
+
+    [[nodiscard]] Error lost(error_code error) const {
+        return make_error(Errc::unavailable, "lost the connection to {}: {}", address_.to_string(),
+                          error == asio::error::eof ? "the server closed it" : error.message());
+    }
+
+    void lose(const Error& cause) {
+        close();
+        events_.on_lost(cause);
+    }
+
+    Address address_;
+    Events& events_;
+    asio::io_context io_{1};
+    asio::steady_timer timer_{io_};
+    bool timer_set_ = false;
+    std::atomic<bool> wake_posted_ = false;
+
+    std::shared_ptr<Channel> channel_;
+    std::vector<protocol::Frame> unwritten_;
+    bool writing_ = false;
+};
+
+Network::Network(Address address, Events& events) : loop_{std::make_unique<Loop>(std::move(address), events)} {}
+Network::~Network() = default;
+
+void Network::run() { loop_->run(); }
+void Network::wake() { loop_->wake(); }
+void Network::wake_by(Instant time) { loop_->wake_by(time); }
+void Network::open() { loop_->open(); }
+void Network::send(std::vector<protocol::Frame> frames) { loop_->send(std::move(frames)); }
+void Network::close() { loop_->close(); }
+void Network::stop() { loop_->stop(); }
+
+}  // namespace diorama::client

@@ -1,0 +1,62 @@
+#include "client/cpp/outbox.hpp"
+
+#include <diorama/limits.hpp>
+
+#include "protocol/support.hpp"
+
+namespace diorama::client {
+
+Ticket Outbox::add(Pending pending) {
+    batches_ += pending.is_batch() ? 1 : 0;
+    bytes_ += pending.frame.size();
+    entries_.emplace_hint(entries_.end(), next_, std::move(pending));
+    return next_++;
+}
+
+Pending* Outbox::find(Ticket ticket) {
+    const auto entry = entries_.find(ticket);
+    return entry == entries_.end() ? nullptr : &entry->second;
+}
+
+Pending Outbox::take(Entries::iterator entry) {
+    Pending pending = std::move(entry->second);
+    entries_.erase(entry);
+    batches_ -= pending.is_batch() ? 1 : 0;
+    bytes_ -= pending.frame.size();
+    return pending;
+}
+
+std::optional<Pending> Outbox::take(Ticket ticket) {
+    const auto entry = entries_.find(ticket);
+    if (entry == entries_.end()) return std::nullopt;
+    return take(entry);
+}
+
+std::vector<Pending> Outbox::take_if(const std::function<bool(const Pending&)>& wanted, Ticket last) {
+    std::vector<Pending> taken;
+    for (auto next = entries_.begin(); next != entries_.end() && next->first <= last;) {
+        const auto entry = next++;
+        if (wanted(entry->second)) taken.push_back(take(entry));
+    }
+    return taken;
+}
+
+void Outbox::send(std::vector<protocol::Frame>& frames) {
+    for (auto entry = entries_.lower_bound(first_unsent_); entry != entries_.end(); ++entry) {
+        entry->second.sent = true;
+        frames.push_back(entry->second.frame);
+    }
+    first_unsent_ = next_;
+}
+
+void Outbox::rewind() {
+    first_unsent_ = 1;
+    for (auto& [ticket, pending] : entries_) pending.receipt.reset();
+}
+
+Status Outbox::room() const {
+    DIORAMA_TRY(check_limit(batches_ + 1, limits::unsettled_batches, "batches waiting to be durable"));
+    return check_limit(bytes_, limits::unsettled_bytes, "bytes of batches waiting to be durable");
+}
+
+}  // namespace diorama::client

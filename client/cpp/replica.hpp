@@ -1,0 +1,52 @@
+// A copy of a scene, kept by applying a stream of deltas.
+#pragma once
+
+#include <diorama/tree.hpp>
+#include <memory>
+#include <optional>
+
+#include "protocol/delta/applier.hpp"
+#include "protocol/frame.hpp"
+#include "protocol/messages.hpp"
+
+namespace diorama::client {
+
+/// What one whole delta did.
+struct Update {
+    std::vector<NodeChange> changes{};
+    std::vector<Event> events{};
+    bool events_missed = false;
+    /// The delta's chunks as they arrived, for a recorder.
+    std::vector<protocol::Frame> frames{};
+};
+
+class Replica {
+public:
+    /// Returns nothing until a delta's last chunk, and then applies it whole. `report` asks for Update::changes.
+    /// After a failure the replica is empty, and needs a snapshot.
+    Result<std::optional<Update>> take(protocol::Delta chunk, bool report);
+    /// Drops the chunks of a delta whose end will not come.
+    void drop_chunks() { gathered_.reset(); }
+
+    [[nodiscard]] Tree tree() const { return Tree{content_->scene, revision_}; }
+    [[nodiscard]] const protocol::Scene& scene() const { return content_->scene; }
+    [[nodiscard]] Revision revision() const { return revision_; }
+    [[nodiscard]] const SceneClock& clock() const { return clock_; }
+
+private:
+    struct Content {
+        protocol::Scene scene;
+        protocol::Applier applier{scene};
+    };
+
+    void gather(protocol::Delta chunk);
+    Status apply(const protocol::Delta& delta, std::vector<NodeChange>* report);
+
+    std::unique_ptr<Content> content_ = std::make_unique<Content>();
+    std::optional<protocol::Delta> gathered_;
+    bool filled_ = false;
+    Revision revision_{};
+    SceneClock clock_;
+};
+
+}  // namespace diorama::client
