@@ -31,14 +31,14 @@ Status parse_embedded(std::string_view text, Json& parsed) {
 Status parse_json(std::string_view value, std::string_view text, Json& parsed) {
     // nlohmann takes a NUL for the end of the text, and ignores the rest.
     if (const auto nul = value.find('\0'); nul != std::string_view::npos) {
-        return malformed_at(text, value.data() + nul, "unexpected NUL byte");
+        return malformed_at(text, value.substr(nul), "unexpected NUL byte");
     }
     try {
         parsed = Json::parse(value.begin(), value.end());
         return {};
     } catch (const Json::parse_error& error) {
         const auto offset = std::min(std::max<std::size_t>(error.byte, 1) - 1, value.size());
-        return malformed_at(text, value.data() + offset, problem_of(error));
+        return malformed_at(text, value.substr(offset), problem_of(error));
     } catch (const Json::out_of_range&) {
         return overflow_in(value);
     }

@@ -314,7 +314,7 @@ Status parse_command(std::string_view command_text, std::string_view text, Comma
 Status parse_object(std::string_view text, const Targets& targets) {
     const auto body = trim_json(text);
     if (body.empty()) return {};
-    if (!body.starts_with('{')) return malformed_at(text, body.data(), "expected a JSON object");
+    if (!body.starts_with('{')) return malformed_at(text, body, "expected a JSON object");
     DIORAMA_TRY(check_json_depth(body));
     Json json;
     DIORAMA_TRY(parse_json(body, text, json));

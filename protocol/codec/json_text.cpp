@@ -74,7 +74,7 @@ public:
 
     bool next() {
         if (rest_.empty() || rest_.starts_with('}') || rest_.starts_with(']')) return false;
-        start_ = rest_.data();
+        start_ = rest_;
         if (in_object_) {
             key_ = take_value(rest_).text;
             take(rest_, ':');
@@ -85,7 +85,7 @@ public:
         return true;
     }
 
-    [[nodiscard]] const char* start() const { return start_; }
+    [[nodiscard]] std::string_view start() const { return start_; }
     [[nodiscard]] std::string_view value() const { return value_; }
     [[nodiscard]] std::string step() const {
         return in_object_ ? path_step(key_.substr(1, key_.size() - 2)) : path_step(count_ - 1);
@@ -94,14 +94,16 @@ public:
 private:
     std::string_view rest_;
     bool in_object_;
-    const char* start_ = nullptr;
+    std::string_view start_;
     std::string_view key_;
     std::string_view value_;
     std::size_t count_ = 0;
 };
 
-std::size_t line_at(std::string_view text, const char* at) {
-    return 1 + static_cast<std::size_t>(std::count(text.data(), at, '\n'));
+std::string_view before(std::string_view part, std::string_view text) { return {text.begin(), part.begin()}; }
+
+std::size_t line_at(std::string_view text, std::string_view part) {
+    return 1 + static_cast<std::size_t>(std::ranges::count(before(part, text), '\n'));
 }
 
 bool overflows(std::string_view value) {
@@ -131,9 +133,9 @@ std::string_view take_step(std::string_view& path) {
     return step;
 }
 
-/// Where the field at `path` starts. A step that the text does not spell is passed over.
-const char* find_field(std::string_view value, std::string_view path) {
-    const char* start = value.data();
+/// The text from where the field at `path` starts. A step that the text does not spell is passed over.
+std::string_view find_field(std::string_view value, std::string_view path) {
+    auto start = value;
     while (!path.empty()) {
         const auto step = take_step(path);
         for (Children child{value}; child.next();) {
@@ -187,7 +189,7 @@ private:
     }
 
     [[nodiscard]] Error expected(std::string_view what) const {
-        return malformed_at(text_, rest_.data(), fmt::format("expected {}", what));
+        return malformed_at(text_, rest_, fmt::format("expected {}", what));
     }
 
     std::string_view text_;
@@ -211,10 +213,11 @@ Result<std::vector<std::string_view>> split_batch(std::string_view text, BatchSy
     return Splitter{text}.split(syntax);
 }
 
-Error malformed_at(std::string_view text, const char* at, std::string_view problem) {
-    const std::string_view before{text.data(), at};
-    const auto column = before.size() - (before.rfind('\n') + 1) + 1;
-    return make_error(Errc::malformed, "line {}, column {}: {}", line_at(text, at), column, problem);
+Error malformed_at(std::string_view text, std::string_view part, std::string_view problem) {
+    const auto earlier = before(part, text);
+    const auto line_start = earlier.rfind('\n') + 1;  // npos + 1 is 0.
+    const auto column = earlier.size() - line_start + 1;
+    return make_error(Errc::malformed, "line {}, column {}: {}", line_at(text, part), column, problem);
 }
 
 Error overflow_in(std::string_view value) {

@@ -18,8 +18,8 @@ Status check_json_depth(std::string_view text);
 /// The text of each command, within the limits on count and depth. One that never closes runs to the end of `text`.
 Result<std::vector<std::string_view>> split_batch(std::string_view text, BatchSyntax syntax);
 
-/// A `malformed` error that names the line and column of `at`, which points into `text`.
-Error malformed_at(std::string_view text, const char* at, std::string_view problem);
+/// A `malformed` error that names the line and column where `part` starts in `text`.
+Error malformed_at(std::string_view text, std::string_view part, std::string_view problem);
 
 /// The error for a number too large for a double, with the path to it in `value`.
 Error overflow_in(std::string_view value);

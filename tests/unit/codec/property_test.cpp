@@ -192,7 +192,7 @@ TEST_CASE("damaged JSON gives valid commands or an error that can be shown") {
     for (unsigned seed = 0; seed < rounds(5000); ++seed) {
         Dice dice{seed};
         auto text = to_json(dice.make<Command>()) + "\n";
-        text = dice.make<bool>() ? text + text : fmt::format("[{0},{0}]", text);
+        text = dice.make<bool>() ? fmt::format("{0}{0}", text) : fmt::format("[{0},{0}]", text);
         dice.damage(text, R"({}[]",:\e9-)");
         CAPTURE(seed, text);
 

@@ -161,7 +161,8 @@ TEST_CASE("a small frame that stands for a huge value is refused") {
 TEST_CASE("the largest batch of the smallest commands decodes") {
     Submit submit;
     submit.commands.resize(limits::batch_commands, op::Create{});
-    CHECK(round_trip(std::move(submit)).commands.size() == limits::batch_commands);
+    const auto read = round_trip(std::move(submit));
+    CHECK(read.commands.size() == limits::batch_commands);
 }
 
 TEST_CASE("the deepest valid command decodes and a far deeper one is refused") {
