@@ -1,0 +1,38 @@
+# Compiler and linker settings for the project's own targets.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# Only with CI's compiler: a newer one's new warning must not stop someone who just wants to run the server.
+if(DIORAMA_WERROR AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  add_compile_options(-Werror)
+endif()
+# Fused multiply-adds would make world values differ between processors.
+add_compile_options(-ffp-contract=off)
+
+if(DIORAMA_SANITIZE)
+  add_compile_options(-fsanitize=${DIORAMA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${DIORAMA_SANITIZE})
+  if(DIORAMA_SANITIZE MATCHES thread)
+    add_compile_options(-Wno-tsan) # Asio uses fences.
+  endif()
+endif()
+
+find_program(DIORAMA_CCACHE ccache)
+if(DIORAMA_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${DIORAMA_CCACHE}")
+endif()
+
+find_program(DIORAMA_MOLD mold)
+if(DIORAMA_MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
