@@ -1,0 +1,7 @@
+diorama_library(client cpp diorama::delta diorama::particles PkgConfig::xxhash Threads::Threads)
+target_include_directories(diorama_client PUBLIC cpp/include)
+
+diorama_program(diorama cli diorama::client CLI11::CLI11)
+target_compile_definitions(diorama PRIVATE DIORAMA_VERSION="${PROJECT_VERSION}")
+
+diorama_program(diorama-first-client example diorama::client)

@@ -1,0 +1,57 @@
+#include "protocol/changes.hpp"
+
+#include <iterator>
+
+namespace diorama::protocol {
+namespace {
+
+template <class T>
+void move_to_end(std::vector<T>& from, std::vector<T>& to) {
+    to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
+}
+
+}  // namespace
+
+void Changes::append(Changes&& chunk) {
+    for_each_change_column([&](auto column) {
+        move_to_end((chunk.*column).nodes, (this->*column).nodes);
+        move_to_end((chunk.*column).values, (this->*column).values);
+    });
+    move_to_end(chunk.destroyed, destroyed);
+    move_to_end(chunk.left, left);
+}
+
+bool Changes::empty() const {
+    std::size_t rows = destroyed.size() + left.size();
+    for_each_change_column([&](auto column) { rows += (this->*column).size(); });
+    return rows == 0;
+}
+
+std::size_t Changes::weight_bytes() const {
+    std::size_t bytes = (destroyed.size() + left.size()) * sizeof(NodeId);
+    for_each_change_column([&](auto column) {
+        for (const auto& value : (this->*column).values) bytes += sizeof(Handle) + sizeof(value) + heap_bytes(value);
+    });
+    return bytes;
+}
+
+std::size_t heap_bytes(const std::string& name) { return name.size(); }
+
+std::size_t heap_bytes(const Shared<Attributes>& attributes) { return attributes.empty() ? 0 : sizeof(Attributes); }
+
+std::size_t heap_bytes(const Shared<Metadata>& metadata) {
+    std::size_t bytes = 0;
+    for (const auto& entry : metadata->entries) bytes += sizeof(entry) + entry.key.size() + entry.json.text.size();
+    return bytes;
+}
+
+std::size_t heap_bytes(const Shared<Entities>& entities) {
+    std::size_t bytes = 0;
+    for (const auto& entity : entities->items) {
+        const auto* mesh = std::get_if<Mesh>(&entity.data);
+        bytes += sizeof(entity) + entity.name.size() + (mesh ? mesh->morph_weights.size() * sizeof(float) : 0);
+    }
+    return bytes;
+}
+
+}  // namespace diorama::protocol

@@ -1,0 +1,25 @@
+add_library(diorama_server_headers INTERFACE)
+target_include_directories(diorama_server_headers INTERFACE include)
+target_link_libraries(diorama_server_headers INTERFACE diorama::base spdlog::spdlog Threads::Threads)
+
+# One scene, with no I/O and no clock.
+diorama_library(commands commands diorama_server_headers diorama::delta)
+diorama_library(scheduler scheduler diorama::commands diorama::particles)
+diorama_library(stream stream diorama::commands)
+diorama_library(owner owner diorama::scheduler diorama::stream)
+
+# Scenes at rest.
+diorama_library(store store diorama_server_headers SQLite::SQLite3)
+diorama_library(journal journal diorama::owner diorama::store zstd::libzstd_shared PkgConfig::xxhash)
+diorama_library(history history diorama::journal)
+
+# Many scenes, on threads and sockets.
+diorama_library(net net diorama_server_headers diorama::codec)
+# GCC 12 mistakes the recycled coroutine frames of Asio for a mismatch.
+target_compile_options(diorama_net PRIVATE -Wno-mismatched-new-delete)
+diorama_library(host host diorama::owner)
+diorama_library(http http diorama::host diorama::history)
+target_compile_definitions(diorama_http PUBLIC DIORAMA_VERSION="${PROJECT_VERSION}")
+diorama_library(server embed diorama::http diorama::net)
+
+diorama_program(dioramad main diorama::server CLI11::CLI11)
