@@ -1,0 +1,108 @@
+#include "protocol/model/world_cache.hpp"
+
+#include "protocol/model/world_kernel.hpp"
+
+namespace diorama::protocol {
+namespace {
+
+/// Gathers slots, so that the kernel can fetch their data ahead of need.
+class Queue {
+public:
+    explicit Queue(SceneState& state) : state_{state} {}
+
+    void push(Slot slot) {
+        slots_[count_++] = slot;
+        if (count_ == slots_.size()) flush();
+    }
+    void flush() { compute_worlds(state_, {slots_.data(), std::exchange(count_, 0)}); }
+
+private:
+    SceneState& state_;
+    std::array<Slot, 1024> slots_;
+    std::size_t count_ = 0;
+};
+
+/// A sweep in storage order is so much cheaper than a walk that it wins once this share of the nodes is stale.
+constexpr std::size_t sweep_share = 4;
+
+}  // namespace
+
+void WorldCache::reserve(std::size_t slots) {
+    dirty_.reserve(slots);
+    path_positions_.reserve(slots);
+}
+
+void WorldCache::update_all(SceneState& state) {
+    if (dirty_.size() == 0) return;
+    path_.clear();
+    if (dirty_.size() > state.slot_end / sweep_share || !update_subtrees(state)) update_every_node(state);
+}
+
+bool WorldCache::update_subtrees(SceneState& state) {
+    // A node under a dirty one in a later slot is computed twice, rightly the second time. The budget bounds that.
+    std::size_t budget = state.slot_end / sweep_share;
+    Queue queue{state};
+    dirty_.drain([&](Slot top) {
+        if (budget == 0) return;
+        state.walk(top, [&](Slot slot) {
+            if (budget == 0) return false;
+            --budget;
+            dirty_.erase(slot);
+            if (slot != root_slot) queue.push(slot);
+            return true;
+        });
+    });
+    queue.flush();
+    return budget > 0;
+}
+
+void WorldCache::update_every_node(SceneState& state) {
+    dirty_.clear();
+    // From here dirty_ holds the nodes put off because their parent comes later.
+    Queue queue{state};
+    for (Slot slot = 1; slot < state.slot_end; ++slot) {
+        if (state.ids[slot] == root_id) continue;
+        const Slot parent = state.parents[slot];
+        if (parent > slot || dirty_.contains(parent)) {
+            dirty_.insert(slot);
+        } else {
+            queue.push(slot);
+        }
+    }
+    std::vector<Slot> chain;
+    dirty_.drain([&](Slot slot) {
+        for (Slot above = state.parents[slot]; dirty_.contains(above); above = state.parents[above]) {
+            dirty_.erase(above);
+            chain.push_back(above);
+        }
+        for (; !chain.empty(); chain.pop_back()) queue.push(chain.back());
+        queue.push(slot);
+    });
+    queue.flush();
+}
+
+std::size_t WorldCache::update_one(SceneState& state, Slot slot) {
+    if (dirty_.size() == 0 || slot == root_slot || on_path(slot)) return 0;
+    std::vector<Slot> chain;
+    for (; slot != root_slot && !on_path(slot); slot = state.parents[slot]) chain.push_back(slot);
+    path_.resize(slot == root_slot ? 0 : path_positions_[slot] + 1);
+    std::ranges::reverse(chain);
+    for (const Slot link : chain) {
+        path_positions_.edit(link) = static_cast<std::uint32_t>(path_.size());
+        path_.push_back(link);
+    }
+    // The nodes stay dirty, for the sake of their other descendants.
+    compute_worlds(state, chain);
+    return chain.size();
+}
+
+bool WorldCache::on_path(Slot slot) const {
+    const std::size_t position = path_positions_[slot];
+    return position < path_.size() && path_[position] == slot;
+}
+
+void WorldCache::cut_path_at(Slot slot) {
+    if (on_path(slot)) path_.resize(path_positions_[slot]);
+}
+
+}  // namespace diorama::protocol
