@@ -1,0 +1,103 @@
+#include "server/commands/checks.hpp"
+#include "server/commands/commands.hpp"
+#include "server/commands/properties.hpp"
+
+namespace diorama::server {
+namespace {
+
+using ColumnLengths = std::initializer_list<std::pair<std::string_view, std::size_t>>;
+
+Status check_lengths(ColumnLengths columns, std::size_t rows) {
+    for (const auto& [name, length] : columns) {
+        if (length == 0 || length == rows) continue;
+        return invalid_field(name, fmt::format("has {} values, and must have {} or none", length, rows));
+    }
+    return {};
+}
+
+Error in_row(Error error, std::string_view column, std::size_t row) {
+    return std::move(error).in_field(fmt::format("{}[{}]", column, row));
+}
+
+Result<Slot> find_node(Transaction& transaction, const std::vector<NodeId>& ids, std::string_view column,
+                       std::size_t row) {
+    if (const auto slot = transaction.editor.scene().find(ids[row])) return *slot;
+    return in_row(make_error(Errc::not_found, "no node has the id {}", raw(ids[row])), column, row);
+}
+
+Result<Slot> find_below_root(Transaction& transaction, const std::vector<NodeId>& nodes, std::size_t row) {
+    if (nodes[row] == root_id) return in_row(invalid("must not be the root"), "nodes", row);
+    return find_node(transaction, nodes, "nodes", row);
+}
+
+Result<Quat> orientation_at(const std::vector<Quat>& orientations, std::size_t row) {
+    auto orientation = unit_quaternion(orientations[row], "orientations");
+    if (!orientation) return in_row(invalid("must not be a zero quaternion"), "orientations", row);
+    return orientation;
+}
+
+Status create_row(Transaction& transaction, const op::CreateMany& command, std::size_t row) {
+    static const Properties no_properties;
+    DIORAMA_LET(parent, command.parents.empty() ? root_slot : find_node(transaction, command.parents, "parents", row));
+    protocol::NodeValues values;
+    if (!command.names.empty()) values.name = command.names[row];
+    if (!command.positions.empty()) values.pose.position = command.positions[row];
+    if (!command.scales.empty()) values.pose.scale = command.scales[row];
+    if (!command.orientations.empty()) {
+        DIORAMA_LET(orientation, orientation_at(command.orientations, row));
+        values.pose.orientation = orientation;
+    }
+    values.initial = values.pose;
+    const auto id = command.ids.empty() ? std::nullopt : std::optional{command.ids[row]};
+    auto created = create_node(transaction, parent, id, std::move(values), no_properties);
+    if (created) return transaction.spend(1);
+    Error error = std::move(created).error();
+    error.message += fmt::format(" (row {})", row);
+    return error;
+}
+
+}  // namespace
+
+Status apply(Transaction& transaction, const op::CreateMany& command) {
+    const ColumnLengths columns{{"ids", command.ids.size()},
+                                {"parents", command.parents.size()},
+                                {"names", command.names.size()},
+                                {"positions", command.positions.size()},
+                                {"orientations", command.orientations.size()},
+                                {"scales", command.scales.size()}};
+    const std::size_t rows = std::ranges::max(columns, {}, [](const auto& column) { return column.second; }).second;
+    DIORAMA_TRY(check_lengths(columns, rows));
+    for (std::size_t row = 0; row < rows; ++row) DIORAMA_TRY(create_row(transaction, command, row));
+    return {};
+}
+
+Status apply(Transaction& transaction, const op::SetMany& command) {
+    DIORAMA_TRY(check_lengths({{"positions", command.positions.size()},
+                               {"orientations", command.orientations.size()},
+                               {"scales", command.scales.size()}},
+                              command.nodes.size()));
+    Editor& editor = transaction.editor;
+    for (std::size_t row = 0; row < command.nodes.size(); ++row) {
+        DIORAMA_LET(slot, find_below_root(transaction, command.nodes, row));
+        if (!command.positions.empty()) editor.set<field::Position>(slot, command.positions[row]);
+        if (!command.scales.empty()) editor.set<field::Scale>(slot, command.scales[row]);
+        if (command.orientations.empty()) continue;
+        DIORAMA_LET(orientation, orientation_at(command.orientations, row));
+        editor.set<field::Orientation>(slot, orientation);
+    }
+    return transaction.spend(command.nodes.size());
+}
+
+Status apply(Transaction& transaction, const op::DestroyMany& command) {
+    std::vector<Slot> slots;
+    for (std::size_t row = 0; row < command.nodes.size(); ++row) {
+        DIORAMA_LET(slot, find_below_root(transaction, command.nodes, row));
+        slots.push_back(slot);
+    }
+    for (const Slot slot : slots) {
+        if (transaction.state().alive(slot)) DIORAMA_TRY(transaction.spend(transaction.editor.destroy(slot)));
+    }
+    return {};
+}
+
+}  // namespace diorama::server

@@ -1,0 +1,88 @@
+// Answers "what changed since revision R" in time that follows the answer, and in memory that follows the scene.
+#pragma once
+
+#include <deque>
+
+#include "protocol/model/fields.hpp"
+
+namespace diorama::server {
+
+using protocol::root_slot;
+using protocol::Slot;
+
+/// The last revision at which each slot changed.
+class Stamps {
+public:
+    void reserve(std::size_t slots) {
+        slots_.reserve(slots);
+        groups_.reserve(slots_.capacity() / fan_out + 1);
+        pages_.resize(groups_.capacity() / fan_out + 1);
+    }
+
+    Revision operator[](Slot slot) const { return slots_[slot]; }
+
+    /// Revisions must not fall. Returns false if the slot already had this one.
+    bool mark(Slot slot, Revision revision) {
+        if (std::exchange(slots_.edit(slot), revision) == revision) return false;
+        groups_.edit(slot / fan_out) = pages_[slot / fan_out / fan_out] = newest_ = revision;
+        return true;
+    }
+
+    /// Visits the slots marked after `since`, in rising order.
+    void for_each_after(Revision since, auto&& visit) const {
+        if (newest_ <= since) return;
+        const auto among = [&](Slot first, std::size_t end, const auto& stamps, auto&& next) {
+            for (Slot index = first; index < end; ++index) {
+                if (stamps[index] > since) next(index);
+            }
+        };
+        const auto below = [&](Slot parent, const auto& stamps, auto&& next) {
+            among(parent * fan_out, std::min<std::size_t>((parent + 1) * fan_out, stamps.capacity()), stamps, next);
+        };
+        among(0, pages_.size(), pages_,
+              [&](Slot page) { below(page, groups_, [&](Slot group) { below(group, slots_, visit); }); });
+    }
+
+private:
+    static constexpr std::size_t fan_out = 32;
+
+    // Each level holds the newest stamp of those below it.
+    protocol::Column<Revision> slots_;
+    protocol::Column<Revision> groups_;
+    std::vector<Revision> pages_;
+    Revision newest_{};
+};
+
+/// A node left its parent, by a move or by its death.
+struct Departure {
+    Revision revision{};
+    NodeId node{};
+    NodeId parent{};
+    Revision born{};
+};
+
+struct ChangeIndex {
+    void reserve(std::size_t slots) {
+        if (slots <= capacity) return;
+        capacity = slots;
+        births.reserve(slots);
+        places.reserve(slots);
+        for (auto& stamps : fields) stamps.reserve(slots);
+    }
+
+    /// Forgets the oldest departures beyond `kept`.
+    void trim(std::size_t kept) {
+        for (; departures.size() > kept; departures.pop_front()) horizon = departures.front().revision;
+    }
+
+    /// A node's other stamps are not marked at its birth.
+    Stamps births;
+    Stamps places;
+    std::array<Stamps, protocol::field_count> fields;
+    /// Oldest first. With them, the tree can be seen as it was at any revision from `horizon` on.
+    std::deque<Departure> departures;
+    Revision horizon{};
+    std::size_t capacity = 0;
+};
+
+}  // namespace diorama::server

@@ -1,0 +1,215 @@
+#include "server/commands/editor.hpp"
+
+#include "protocol/delta/rows.hpp"
+#include "protocol/support.hpp"
+
+namespace diorama::server {
+namespace {
+
+/// About what a node takes in the columns and indexes.
+constexpr std::size_t node_bytes = 128;
+
+/// Keeps a small vector's memory for the next batch, and frees a large one's.
+template <class T>
+void empty_out(std::vector<T>& items) {
+    constexpr std::size_t kept_items = 4096;
+    items.clear();
+    if (items.capacity() > kept_items) items.shrink_to_fit();
+}
+
+}  // namespace
+
+Editor::Editor(protocol::Scene& scene) : scene_{scene} { index_.reserve(state().ids.capacity()); }
+
+void Editor::stamp_with(Revision revision) {
+    revision_ = revision;
+    changed_ = false;
+    // Replay adds nodes behind the editor's back.
+    index_.reserve(state().ids.capacity());
+}
+
+void Editor::set_pose(Slot slot, const Pose& pose) {
+    set<field::Position>(slot, pose.position);
+    set<field::Orientation>(slot, pose.orientation);
+    set<field::Scale>(slot, pose.scale);
+}
+
+void Editor::set_attributes(Slot slot, const Attributes& attributes) {
+    if (attributes == Attributes{}) return set<field::Attributes>(slot, {});
+    if (*last_attributes_ != attributes) last_attributes_ = attributes;
+    set<field::Attributes>(slot, last_attributes_);
+}
+
+void Editor::log(Step::Kind kind, Slot slot) {
+    steps_.push_back({kind, slot, state().ids[slot], state().parents[slot], protocol::place_of(state(), slot)});
+}
+
+Slot Editor::create(NodeId id, Slot parent, protocol::NodeValues&& values, std::optional<std::uint64_t> arrival) {
+    const bool alone = !open_;
+    if (alone) begin();
+    const Slot slot = scene_.allocate();
+    index_.reserve(state().ids.capacity());
+    const bool has_entities = !values.entities.empty();
+    logged_bytes_ +=
+        node_bytes + values.name.size() + protocol::heap_bytes(values.metadata) + protocol::heap_bytes(values.entities);
+    scene_.insert(slot, id, parent, arrival.value_or(scene_.next_arrival()), std::move(values));
+    steps_.push_back({.kind = Step::Kind::created, .slot = slot, .id = id});
+    if (report_) report_->created(slot, id);
+    if (has_entities) observer_->on_entities(slot);
+    if (alone) commit();
+    return slot;
+}
+
+void Editor::move(Slot slot, Slot parent, std::optional<std::uint64_t> arrival) {
+    const bool alone = !open_;
+    if (alone) begin();
+    if (report_) report_->touch(state(), slot);
+    log(parent == state().parents[slot] ? Step::Kind::reordered : Step::Kind::moved, slot);
+    scene_.move(slot, parent, arrival.value_or(scene_.next_arrival()));
+    if (alone) commit();
+}
+
+std::size_t Editor::destroy(Slot top) {
+    const bool alone = !open_;
+    if (alone) begin();
+    std::size_t count = 1;
+    for (Slot slot = top;; ++count) {
+        while (state().families[slot].first_child != root_slot) slot = state().families[slot].first_child;
+        if (slot == top) break;
+        destroy_leaf(std::exchange(slot, state().parents[slot]));
+    }
+    destroy_leaf(top);
+    if (alone) commit();
+    return count;
+}
+
+void Editor::destroy_leaf(Slot slot) {
+    observer_->on_destroy(slot, state().ids[slot]);
+    if (report_) report_->removed(state(), slot, NodeChange::Kind::destroyed);
+    log(Step::Kind::destroyed, slot);
+    dead_values_.push_back(scene_.remove(slot));
+}
+
+void Editor::begin() {
+    DIORAMA_ASSERT(!open_);
+    open_ = true;
+}
+
+void Editor::commit(Effects* effects) {
+    if (effects) mentioned_.reserve(state().slot_end);
+    commit_structure(effects);
+    commit_values(effects);
+    if (effects) {
+        for (const Slot slot : effects->after.known.nodes) mentioned_.erase(slot);
+        effects->before.known = effects->after.known;
+    }
+    close();
+}
+
+void Editor::commit_structure(Effects* effects) {
+    auto dead = dead_values_.begin();
+    for (const Step& step : steps_) {
+        changed_ = true;
+        const bool dies = step.kind == Step::Kind::destroyed;
+        const protocol::NodeValues* values = dies ? &*dead++ : nullptr;
+        // Only now, so that no slot stands for two nodes within a batch.
+        if (dies) scene_.release(step.slot);
+
+        if (step.kind == Step::Kind::created) {
+            index_.births.mark(step.slot, revision_);
+            if (effects) record(step, values, false, *effects);
+        } else if (const Revision born = index_.births[step.slot]; born != revision_) {
+            if (step.kind != Step::Kind::reordered) {
+                index_.departures.push_back({revision_, step.id, step.old_place.parent, born});
+            }
+            const bool first_move = index_.places.mark(step.slot, revision_);
+            if (effects) record(step, values, first_move, *effects);
+        }
+    }
+}
+
+void Editor::record(const Step& step, const protocol::NodeValues* dead, bool first_move, Effects& effects) {
+    const bool alive = state().alive(step.slot);
+    if (first_move) effects.before.places.add(step.slot, step.old_place);
+    if (dead) {
+        effects.after.destroyed.push_back(step.id);
+        protocol::add_whole(effects.before, step.slot, step.id, *dead);
+        // The pose may yet be replaced by an older one, which must not pass for the initial state.
+        if (dead->initial == dead->pose) effects.before.initials.add(step.slot, dead->initial);
+    } else if (alive && step.kind == Step::Kind::created) {
+        effects.before.destroyed.push_back(step.id);
+        protocol::add_whole(effects.after, state(), step.slot, protocol::Detail::stored);
+    } else if (alive && first_move) {
+        mention(step.slot, effects);
+        effects.after.places.add(step.slot, protocol::place_of(state(), step.slot));
+    }
+}
+
+void Editor::commit_values(Effects* effects) {
+    protocol::for_each_field([&]<class Field>(Field) {
+        auto& log = old_values_.*Field::column;
+        for (std::size_t row = 0; row < log.size(); ++row) {
+            const Slot slot = log.nodes[row];
+            changed_ = true;
+            if (index_.births[slot] == revision_) continue;
+            if (!index_.fields[Field::index].mark(slot, revision_) || !effects) continue;
+            (effects->before.*Field::column).add(slot, std::move(log.values[row]));
+            if (!state().alive(slot)) continue;
+            mention(slot, *effects);
+            (effects->after.*Field::column).add(slot, Field::get(state(), slot));
+        }
+    });
+}
+
+void Editor::mention(Slot slot, Effects& effects) {
+    if (mentioned_.contains(slot)) return;
+    mentioned_.insert(slot);
+    effects.after.known.add(slot, state().ids[slot]);
+}
+
+void Editor::rollback() {
+    for (; !steps_.empty(); steps_.pop_back()) {
+        const Step& step = steps_.back();
+        if (step.kind == Step::Kind::created) {
+            scene_.remove(step.slot);
+            scene_.release(step.slot);
+        } else if (step.kind == Step::Kind::destroyed) {
+            scene_.insert(step.slot, step.id, step.old_parent, step.old_place.arrival, std::move(dead_values_.back()));
+            dead_values_.pop_back();
+            if (!state().entities[step.slot].empty()) observer_->on_entities(step.slot);
+        } else {
+            scene_.move(step.slot, step.old_parent, step.old_place.arrival);
+        }
+    }
+    protocol::for_each_field([&]<class Field>(Field) {
+        auto& log = old_values_.*Field::column;
+        for (std::size_t row = log.size(); row-- > 0;) {
+            if (state().alive(log.nodes[row])) Field::set(scene_, log.nodes[row], std::move(log.values[row]));
+        }
+    });
+    close();
+}
+
+void Editor::close() {
+    open_ = false;
+    logged_bytes_ = 0;
+    empty_out(steps_);
+    empty_out(dead_values_);
+    protocol::for_each_field([&]<class Field>(Field) {
+        empty_out((old_values_.*Field::column).nodes);
+        empty_out((old_values_.*Field::column).values);
+    });
+}
+
+void Editor::keep_report(bool keep) {
+    if (!keep) report_.reset();
+    if (keep && !report_) report_.emplace();
+}
+
+std::vector<NodeChange> Editor::take_report() {
+    std::vector<NodeChange> changes;
+    if (report_) report_->finish(state(), changes);
+    return changes;
+}
+
+}  // namespace diorama::server

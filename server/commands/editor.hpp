@@ -1,0 +1,131 @@
+// Every change to the owner's tree goes through here, so that it can be undone, stamped and recorded.
+#pragma once
+
+#include <span>
+#include <utility>
+
+#include "protocol/delta/change_report.hpp"
+#include "server/commands/change_index.hpp"
+
+namespace diorama::server {
+
+namespace field = protocol::field;
+
+class Transaction;
+
+/// Whatever lives on nodes without being part of the tree.
+class NodeObserver {
+public:
+    virtual ~NodeObserver() = default;
+    /// Called for each node of a subtree, children first, while the node is still there. A rollback puts it back in
+    /// the same slot, without a call.
+    virtual void on_destroy(Slot slot, NodeId id) = 0;
+    /// The pairs are (original, copy), parents first.
+    virtual Status on_clone(Transaction& transaction, std::span<const std::pair<Slot, Slot>> copies) = 0;
+    /// The node's entities may have changed. It is only a hint: read them later.
+    virtual void on_entities(Slot slot) = 0;
+};
+
+/// What one batch did to the tree.
+struct Effects {
+    protocol::Changes before;
+    protocol::Changes after;
+};
+
+/// Between begin() and commit() or rollback(), changes are logged. At other times they are final at once.
+class Editor {
+public:
+    explicit Editor(protocol::Scene& scene);
+
+    [[nodiscard]] const protocol::SceneState& state() const { return scene_.state(); }
+    /// For lookups and world values only.
+    [[nodiscard]] protocol::Scene& scene() { return scene_; }
+    [[nodiscard]] ChangeIndex& index() { return index_; }
+    [[nodiscard]] const ChangeIndex& index() const { return index_; }
+
+    void observe(NodeObserver& observer) { observer_ = &observer; }
+    [[nodiscard]] NodeObserver& observer() const { return *observer_; }
+
+    /// Sets the revision that changes are stamped with, and clears changed().
+    void stamp_with(Revision revision);
+    /// True if a change has become final since stamp_with().
+    [[nodiscard]] bool changed() const { return changed_; }
+
+    /// Does nothing if the node already has that value.
+    template <class Field>
+    void set(Slot slot, typename Field::Value value) {
+        const auto& old_value = Field::get(state(), slot);
+        if (old_value == value) return;
+        if (report_) report_->touch(state(), slot);
+        if (open_) {
+            auto& log = old_values_.*Field::column;
+            if (log.nodes.empty() || log.nodes.back() != slot) {
+                logged_bytes_ += sizeof(value) + protocol::heap_bytes(value) + protocol::heap_bytes(old_value);
+                log.add(slot, old_value);
+            }
+        } else {
+            index_.fields[Field::index].mark(slot, revision_);
+            changed_ = true;
+        }
+        Field::set(scene_, slot, std::move(value));
+        if constexpr (std::is_same_v<Field, field::Entities>) observer_->on_entities(slot);
+    }
+    void set_pose(Slot slot, const Pose& pose);
+    /// Nodes with default attributes, or those of the node before, share one copy.
+    void set_attributes(Slot slot, const Attributes& attributes);
+
+    /// `arrival` is a new one by default.
+    Slot create(NodeId id, Slot parent, protocol::NodeValues&& values, std::optional<std::uint64_t> arrival = {});
+    void move(Slot slot, Slot parent, std::optional<std::uint64_t> arrival = {});
+    /// Destroys a subtree, and returns its size.
+    std::size_t destroy(Slot top);
+
+    void begin();
+    /// Fills `effects`, if given, which takes a revision that nothing else was stamped with.
+    void commit(Effects* effects = nullptr);
+    void rollback();
+    /// Roughly the memory that the open transaction has taken.
+    [[nodiscard]] std::size_t logged_bytes() const { return logged_bytes_; }
+
+    /// While it is on, final changes gather for take_report().
+    void keep_report(bool keep);
+    std::vector<NodeChange> take_report();
+
+private:
+    struct Step {
+        enum class Kind : std::uint8_t { created, reordered, moved, destroyed };
+        Kind kind = Kind::created;
+        Slot slot = root_slot;
+        NodeId id{};
+        Slot old_parent = root_slot;
+        protocol::Place old_place{};
+    };
+
+    void log(Step::Kind kind, Slot slot);
+    void destroy_leaf(Slot slot);
+    void commit_structure(Effects* effects);
+    void commit_values(Effects* effects);
+    void record(const Step& step, const protocol::NodeValues* dead, bool first_move, Effects& effects);
+    void mention(Slot slot, Effects& effects);
+    void close();
+
+    protocol::Scene& scene_;
+    ChangeIndex index_;
+    NodeObserver* observer_ = nullptr;
+    Revision revision_{};
+    bool changed_ = false;
+    Shared<Attributes> last_attributes_;
+
+    bool open_ = false;
+    std::vector<Step> steps_;
+    /// One for each destroyed step.
+    std::vector<protocol::NodeValues> dead_values_;
+    protocol::Changes old_values_;
+    std::size_t logged_bytes_ = 0;
+    /// The nodes that a commit has put among the `known`.
+    protocol::SlotSet mentioned_;
+
+    std::optional<protocol::ChangeReport> report_;
+};
+
+}  // namespace diorama::server
