@@ -1,0 +1,28 @@
+#include "server/stream/event_log.hpp"
+
+#include <algorithm>
+#include <diorama/limits.hpp>
+
+namespace diorama::server {
+
+std::size_t weight_bytes(const Event& event) {
+    return sizeof(event) + event.name.size() + event.data.text.size() + event.author.size();
+}
+
+void EventLog::add(Event event) {
+    bytes_ += weight_bytes(event);
+    events_.push_back(std::move(event));
+}
+
+void EventLog::trim() {
+    for (; bytes_ > limits::remembered_event_bytes; events_.pop_front()) {
+        bytes_ -= weight_bytes(events_.front());
+        horizon_ = events_.front().revision;
+    }
+}
+
+std::deque<Event>::const_iterator EventLog::first_after(Revision revision) const {
+    return std::ranges::upper_bound(events_, revision, {}, &Event::revision);
+}
+
+}  // namespace diorama::server

@@ -1,0 +1,97 @@
+// Decides who is sent which delta, and encodes each once.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "protocol/support.hpp"
+#include "server/commands/editor.hpp"
+#include "server/link.hpp"
+#include "server/metrics.hpp"
+#include "server/stream/delta_frames.hpp"
+#include "server/stream/event_log.hpp"
+#include "server/stream/view.hpp"
+
+namespace diorama::server {
+
+/// Where a scene stands at a flush.
+struct Moment {
+    Revision revision{};
+    SceneClock clock{};
+    /// The last revision at which the clock was set, or ran an emitter. Every view is told of those.
+    Revision clock_revision{};
+    Instant now{};
+};
+
+/// One connection's delta stream. It holds no queue of changes: a revision stands for all that it lacks.
+class Subscriber {
+public:
+    /// Starts the stream or changes its view. A delta follows in any case.
+    void watch(View view);
+    /// The replica already holds this.
+    void resume_from(Baseline baseline) { baseline_ = std::move(baseline); }
+    /// The replica holds something that cannot be built on, and may have missed events.
+    void start_over();
+    /// The client awaits the present revision, so it gets a delta even if that is empty.
+    void expect_delta() { expected_ = true; }
+    /// Fails if it was not sent that many.
+    Status on_received(std::uint64_t deltas);
+
+    [[nodiscard]] bool active() const { return view_.has_value(); }
+    [[nodiscard]] bool window_open() const;
+    /// True if a flush might send it something.
+    [[nodiscard]] bool behind(Revision head) const;
+    [[nodiscard]] std::optional<Revision> revision() const;
+
+private:
+    friend class Publisher;
+
+    std::optional<View> view_;
+    /// It runs ahead of `told_` over revisions that changed nothing in the view.
+    std::optional<Baseline> baseline_;
+    Moment told_;
+    bool forced_ = false;
+    bool expected_ = false;
+    bool lost_events_ = false;
+    bool held_back_ = false;
+
+    std::uint64_t received_ = 0;
+    /// The sizes of the deltas sent and not yet received.
+    std::deque<std::size_t> in_flight_;
+    std::size_t in_flight_bytes_ = 0;
+};
+
+class Publisher {
+public:
+    Publisher(Editor& editor, const EventLog& events, Metrics& metrics)
+        : editor_{editor}, events_{events}, metrics_{metrics} {}
+
+    /// A flush is begin(), then delta_for() each subscriber, then end(). The scene must not change meanwhile.
+    void begin(const Moment& moment) { moment_ = moment; }
+    std::optional<Output> delta_for(Subscriber& subscriber);
+    void end() { encoded_.clear(); }
+
+private:
+    struct Key {
+        /// Absent if the replica has nothing to build on.
+        std::optional<Baseline> from;
+        View to;
+        bool lost_events = false;
+
+        auto operator<=>(const Key&) const = default;
+    };
+
+    [[nodiscard]] bool is_snapshot(const Key& key) const {
+        return !key.from || key.from->revision < editor_.index().horizon;
+    }
+    [[nodiscard]] bool wants_empty_delta(const Subscriber& subscriber) const;
+    EncodedDelta encode(const Key& key);
+
+    Editor& editor_;
+    const EventLog& events_;
+    Metrics& metrics_;
+    Moment moment_;
+    std::map<Key, EncodedDelta> encoded_;
+};
+
+}  // namespace diorama::server
