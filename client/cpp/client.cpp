@@ -34,9 +34,9 @@ Outcome wait_for(Driver& driver, Request request, std::string_view if_sent = {})
     return Error{Errc::unavailable, driver.timed_out(", and nothing was sent").message};
 }
 
-/// Makes the server answer now, and not with its next tick. The batch before it reports any failure.
+/// A subscriber is answered with the next tick, unless it asks for a flush.
 void hasten(Core& core) {
-    if (core.status().state == ConnectionState::connected) std::ignore = core.sync(nullptr);
+    if (core.subscribes() && core.status().state == ConnectionState::connected) std::ignore = core.sync(nullptr);
 }
 
 template <class List>

@@ -87,6 +87,7 @@ public:
     [[nodiscard]] const SceneSettings& settings() const { return welcome_.settings; }
     [[nodiscard]] std::vector<NodeId> view() const { return baseline_ ? baseline_->roots : std::vector<NodeId>{}; }
     [[nodiscard]] const Outbox& outbox() const { return outbox_; }
+    [[nodiscard]] bool subscribes() const { return options_.subscribe && !options_.scene.empty(); }
     /// Fails with the reason once the client has closed.
     [[nodiscard]] Status usable() const;
     /// Whether Updates list their changes, which costs time. They do by default.
@@ -127,7 +128,6 @@ private:
         bool chunked = false;
     };
 
-    [[nodiscard]] bool subscribes() const { return options_.subscribe && !options_.scene.empty(); }
     [[nodiscard]] Status has_scene() const;
 
     // core_link.cpp

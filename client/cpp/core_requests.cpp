@@ -167,8 +167,13 @@ Result<Ticket> Core::create_scene(SceneInfo scene, Reply<Result<std::vector<Scen
 }
 
 Result<Ticket> Core::delete_scene(std::string name, Reply<Status> done) {
+    const bool own = !name.empty() && name == options_.scene;
     return ask<Done>(DeleteScene{outbox_.next_ticket(), std::move(name)}, Kind::order,
-                     [this, done = std::move(done)](const Result<Done>& answer) { complete(done, status_of(answer)); });
+                     [this, own, done = std::move(done)](const Result<Done>& answer) {
+                         // Deleting its own scene may close this client before the answer comes.
+                         const bool gone = own && !answer && answer.error().code == Errc::not_found;
+                         complete(done, gone ? Status{} : status_of(answer));
+                     });
 }
 
 Result<Ticket> Core::reserve_ids(std::uint64_t count, Reply<Status> done) {

@@ -20,6 +20,7 @@ public:
     /// `on_update` is told of every delta, the first included, with its frames.
     static Result<std::shared_ptr<Driver>> connect(ClientOptions options,
                                                    std::function<void(const Update&)> on_update = {});
+    static Client client_of(std::shared_ptr<Driver> driver) { return Client{std::move(driver)}; }
 
     Driver(Address address, ClientOptions options, bool keep_frames);
 

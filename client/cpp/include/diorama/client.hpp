@@ -138,6 +138,7 @@ private:
         client::Driver& driver_;
     };
 
+    friend class client::Driver;
     explicit Client(std::shared_ptr<client::Driver> driver);
 
     std::shared_ptr<client::Driver> driver_;

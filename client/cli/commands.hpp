@@ -1,0 +1,83 @@
+// The commands of the `diorama` program. docs/cli.md describes each.
+#pragma once
+
+#include "client/cli/context.hpp"
+#include "client/cli/words.hpp"
+
+namespace diorama::cli {
+
+/// The words of a command line. Each command reads those that main.cpp declares for it.
+struct Arguments {
+    std::string scene;
+    std::string node;
+    std::string parent;
+    std::string name;
+    std::string file;
+    Words nodes;
+    Words pairs;
+    SceneSettings settings;
+
+    bool ensure = false;
+    bool keep_world = false;
+    bool follow = false;
+    bool force = false;
+    std::optional<std::size_t> depth;
+    std::optional<double> seconds;
+    double speed = 1;
+
+    std::optional<double> dt;
+    std::uint32_t ticks = 1;
+    std::optional<double> time_scale;
+    bool pause = false;
+    bool resume = false;
+    float weight = 1;
+    bool once = false;
+    std::string action;
+    std::optional<std::string> tag;
+    std::string data;
+
+    std::string revision;
+    std::string to_revision;
+    std::size_t limit = 20;
+};
+
+using Run = Status (*)(Context& context, const Arguments& arguments);
+
+// scenes.cpp
+Status list_scenes(Context& context, const Arguments& arguments);
+Status create_scene(Context& context, const Arguments& arguments);
+Status delete_scene(Context& context, const Arguments& arguments);
+Status record(Context& context, const Arguments& arguments);
+Status replay(Context& context, const Arguments& arguments);
+
+// reading.cpp
+Status tree(Context& context, const Arguments& arguments);
+Status get(Context& context, const Arguments& arguments);
+Status dump(Context& context, const Arguments& arguments);
+Status watch(Context& context, const Arguments& arguments);
+
+// writing.cpp
+Status apply(Context& context, const Arguments& arguments);
+Status create(Context& context, const Arguments& arguments);
+Status set(Context& context, const Arguments& arguments);
+Status move_node(Context& context, const Arguments& arguments);
+Status remove_node(Context& context, const Arguments& arguments);
+Status step(Context& context, const Arguments& arguments);
+Status scene_clock(Context& context, const Arguments& arguments);
+Status play(Context& context, const Arguments& arguments);
+Status stop(Context& context, const Arguments& arguments);
+Status emit(Context& context, const Arguments& arguments);
+Status run_action(Context& context, const Arguments& arguments);
+Status stop_action(Context& context, const Arguments& arguments);
+
+// history.cpp
+Status history(Context& context, const Arguments& arguments);
+Status dump_revision(Context& context, const Arguments& arguments);
+Status list_versions(Context& context, const Arguments& arguments);
+Status add_version(Context& context, const Arguments& arguments);
+Status remove_version(Context& context, const Arguments& arguments);
+Status diff(Context& context, const Arguments& arguments);
+Status restore(Context& context, const Arguments& arguments);
+Status fork_scene(Context& context, const Arguments& arguments);
+
+}  // namespace diorama::cli

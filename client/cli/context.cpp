@@ -1,0 +1,114 @@
+#include "client/cli/context.hpp"
+
+#include <algorithm>
+#include <diorama/json.hpp>
+
+#include "client/cli/replies.hpp"
+#include "client/cli/terminal.hpp"
+#include "protocol/support.hpp"
+
+namespace diorama::cli {
+namespace {
+
+std::string names_of(const std::vector<SceneInfo>& scenes) {
+    constexpr std::size_t shown = 20;
+    if (scenes.empty()) return "The server has no scenes yet";
+    std::string names = "The server has";
+    for (std::size_t index = 0; index < std::min(shown, scenes.size()); ++index) {
+        names += fmt::format("{} {}", index == 0 ? "" : ",", quote(scenes[index].name));
+    }
+    return scenes.size() > shown ? fmt::format("{} and {} more", names, scenes.size() - shown) : names;
+}
+
+}  // namespace
+
+ClientOptions Context::client_options(const std::string& scene, ViewRoots view) const {
+    const std::chrono::duration<double> timeout{options_.timeout_s};
+    return {.server = options_.server,
+            .scene = scene,
+            .user = options_.user,
+            .view = std::move(view),
+            .timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout)};
+}
+
+Result<Client*> Context::connect(ClientOptions options) {
+    const auto scene = options.scene;
+    auto client = Client::connect(std::move(options));
+    contact_failed_ = !client;
+    if (!client) return explain(std::move(client).error(), scene);
+    return &client_.emplace(std::move(*client));
+}
+
+Result<Client*> Context::subscribe(const std::string& scene, ViewRoots view) {
+    return connect(client_options(scene, std::move(view)));
+}
+
+Result<Client*> Context::connect_to_write(const std::string& scene, IfMissing if_missing) {
+    auto options = client_options(scene);
+    options.subscribe = false;
+    if (if_missing == IfMissing::fail) return connect(std::move(options));
+
+    auto existing = Client::connect(options);
+    if (existing) return &client_.emplace(std::move(*existing));
+    contact_failed_ = true;
+    if (existing.error().code != Errc::not_found) return std::move(existing).error();
+    options.create.emplace();
+    DIORAMA_LET(client, connect(std::move(options)));
+    print_note(fmt::format("diorama: created the scene {}", quote(scene)));
+    return client;
+}
+
+Result<Recorder> Context::record(const std::string& scene, ViewRoots view, const std::string& file,
+                                 IfExists if_exists) {
+    // First on its own, so that an absent server is not taken for a file that cannot be written.
+    DIORAMA_TRY(connect_to_write(scene));
+    return Recorder::start(client_options(scene, std::move(view)), file, if_exists);
+}
+
+Result<std::string> Context::request(const std::string& scene, client::HttpRequest request) {
+    DIORAMA_LET(address, client::parse_address(options_.server));
+    request.target = fmt::format("/v1/scenes/{}/{}", client::url_encoded(scene), request.target);
+    auto reply = client::fetch(address, request, client_options(scene).timeout);
+    contact_failed_ = !reply;
+    if (!reply) return std::move(reply).error();
+    if (reply->status / 100 != 2) return explain(read_refusal(*reply), scene);
+    return std::move(reply->body);
+}
+
+Error Context::explain(Error error, const std::string& scene) const {
+    if (error.code != Errc::not_found) return error;
+    auto client = Client::connect(client_options({}));
+    if (!client) return error;
+    const auto scenes = client->list_scenes();
+    if (!scenes || std::ranges::count(*scenes, scene, &SceneInfo::name) != 0) return error;
+    return make_error(Errc::not_found, "there is no scene {}. {}", quote(scene), names_of(*scenes));
+}
+
+void Context::blame(std::string file, std::size_t line) {
+    file_ = std::move(file);
+    line_ = line;
+}
+
+void Context::print(std::string_view text, std::string_view json) const {
+    options_.json ? print_json(json) : print_text(text);
+}
+
+bool Context::unreachable(Errc code) const {
+    if (code != Errc::unavailable) return code == Errc::timed_out;
+    // A server that is there also refuses with this code, while its store fails.
+    return client_ ? client_->status().state != ConnectionState::connected : contact_failed_;
+}
+
+ExitCode Context::fail(const Error& error) const {
+    if (options_.json) {
+        const auto file = file_.empty() ? "" : fmt::format(R"(,"file":{})", json_string(file_));
+        const auto line = line_ == 0 ? "" : fmt::format(R"(,"line":{})", line_);
+        print_note(fmt::format(R"({{"error":{}{}{}}})", to_json(error), file, line));
+    } else {
+        const auto place = line_ == 0 ? file_ : fmt::format("{}:{}", file_, line_);
+        print_note(fmt::format("diorama: {}{}{}", place, place.empty() ? "" : ": ", error.to_string()));
+    }
+    return unreachable(error.code) ? ExitCode::unreachable : ExitCode::refused;
+}
+
+}  // namespace diorama::cli

@@ -1,0 +1,61 @@
+// What every command shares: the global options, the way to the server, and how a failure ends the program.
+#pragma once
+
+#include <diorama/recording.hpp>
+#include <optional>
+#include <string>
+
+#include "client/cpp/http.hpp"
+
+namespace diorama::cli {
+
+enum class ExitCode : std::uint8_t { success, refused, usage, unreachable };
+
+struct GlobalOptions {
+    std::string server{default_server};
+    std::string user{};
+    bool json = false;
+    double timeout_s = 60;
+};
+
+enum class IfMissing : std::uint8_t { fail, create };
+
+class Context {
+public:
+    explicit Context(GlobalOptions options) : options_{std::move(options)} {}
+
+    [[nodiscard]] const GlobalOptions& options() const { return options_; }
+    [[nodiscard]] ClientOptions client_options(const std::string& scene, ViewRoots view = {}) const;
+
+    // The client lives as long as the Context.
+    Result<Client*> subscribe(const std::string& scene, ViewRoots view = {});
+    Result<Client*> connect_to_write(const std::string& scene, IfMissing if_missing = IfMissing::fail);
+    Result<Client*> connect_without_scene() { return connect(client_options({})); }
+
+    Result<Recorder> record(const std::string& scene, ViewRoots view, const std::string& file, IfExists if_exists);
+
+    /// A request on a route under /v1/scenes/SCENE. Returns the body of a reply that is not a refusal.
+    Result<std::string> request(const std::string& scene, client::HttpRequest request);
+
+    /// If `error` came of `scene` not existing, an error that names the scenes that do.
+    [[nodiscard]] Error explain(Error error, const std::string& scene) const;
+    /// The next failure lies in a user's file. `line` is 0 if it is not known.
+    void blame(std::string file, std::size_t line);
+
+    /// Prints one of the two, as --json chose.
+    void print(std::string_view text, std::string_view json) const;
+    /// Prints the error on stderr.
+    [[nodiscard]] ExitCode fail(const Error& error) const;
+
+private:
+    Result<Client*> connect(ClientOptions options);
+    [[nodiscard]] bool unreachable(Errc code) const;
+
+    GlobalOptions options_;
+    std::optional<Client> client_;
+    bool contact_failed_ = false;
+    std::string file_;
+    std::size_t line_ = 0;
+};
+
+}  // namespace diorama::cli
