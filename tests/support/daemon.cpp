@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <utility>
@@ -64,11 +63,9 @@ void Daemon::restart() {
     start();
 }
 
-int Daemon::stop() { return end_with(SIGTERM); }
+void Daemon::kill() { stop(SIGKILL); }
 
-void Daemon::kill() { end_with(SIGKILL); }
-
-int Daemon::end_with(int signal) {
+int Daemon::stop(int signal) {
     if (std::exchange(should_run_, false) && !process_->running()) {
         const int status = process_->wait();
         throw std::runtime_error{fmt::format("dioramad died with status {}:\n{}", status, log())};

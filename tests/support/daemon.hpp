@@ -1,6 +1,7 @@
 // The real daemon, as a child process.
 #pragma once
 
+#include <csignal>
 #include <memory>
 
 #include "tests/support/http.hpp"
@@ -23,8 +24,8 @@ public:
     Daemon& operator=(const Daemon&) = delete;
     ~Daemon();
 
-    /// Sends SIGTERM, and returns the exit status.
-    int stop();
+    /// Sends the signal, and returns the exit status.
+    int stop(int signal = SIGTERM);
     /// Sends SIGKILL, and waits.
     void kill();
     /// Starts it again after stop() or kill(), on the same port and data folder.
@@ -63,8 +64,6 @@ public:
     [[nodiscard]] std::size_t memory_bytes() const;
 
 private:
-    int end_with(int signal);
-
     TempDir folder_;
     Arguments flags_;
     Environment environment_;

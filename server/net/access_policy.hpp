@@ -1,0 +1,28 @@
+// Which Host and Origin headers may use the server. The checks keep web pages from driving a local daemon.
+#pragma once
+
+#include <diorama/result.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace diorama::server {
+
+class AccessPolicy {
+public:
+    /// A host is NAME, for any port, or NAME:PORT. An origin is SCHEME://NAME or SCHEME://NAME:PORT. "*" is any.
+    static Result<AccessPolicy> create(std::vector<std::string> hosts, std::vector<std::string> origins);
+
+    /// Fails with `forbidden`, naming the flag that would allow it.
+    Status check_host(std::string_view host) const;
+    /// The same for the Origin of a request whose Host has passed. A page served from that host passes.
+    Status check_origin(std::string_view origin, std::string_view host) const;
+
+private:
+    AccessPolicy() = default;
+
+    std::vector<std::string> hosts_;
+    std::vector<std::string> origins_;
+};
+
+}  // namespace diorama::server

@@ -1,0 +1,37 @@
+// A connection that carries frames.
+#pragma once
+
+#include "server/net/connection.hpp"
+
+namespace diorama::server {
+
+/// How frames are cut from a stream and written to it.
+class Framing {
+public:
+    using Bytes = std::span<const std::uint8_t>;
+
+    virtual ~Framing() = default;
+    /// The next frame, valid until the next call. It is empty if the stream ended between frames.
+    virtual Task<Result<Bytes>> read(std::size_t bytes_max) = 0;
+    /// False if the connection has ended.
+    virtual Task<bool> write(std::span<const protocol::Frame> frames) = 0;
+    /// Each follows the last call of its kind. Together they end the stream so that the peer gets all that was written.
+    virtual Task<> finish_reading() = 0;
+    virtual Task<> finish_writing() = 0;
+};
+
+inline constexpr std::size_t size_prefix_bytes = 4;
+
+/// The size of a whole frame, given at least its prefix. Fails if it is over `bytes_max`.
+Result<std::size_t> claimed_size(Framing::Bytes start, std::size_t bytes_max);
+
+/// Passes frames between the peer and a handler from the service, until the connection ends.
+Task<> serve_frames(Connection& connection, Framing& framing);
+
+/// The same, for frames that follow each other with nothing between them.
+Task<> serve_raw_frames(Connection& connection);
+
+/// Tells a peer of raw frames why it is not served.
+Task<> refuse_raw_frames(Connection& connection, Error reason);
+
+}  // namespace diorama::server
