@@ -1,0 +1,276 @@
+#include "server/host/directory.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <condition_variable>
+#include <diorama/limits.hpp>
+
+#include "server/host/random_id.hpp"
+#include "server/host/scene_checks.hpp"
+#include "server/host/scene_host.hpp"
+
+namespace diorama::server {
+namespace {
+
+Error no_such_scene(const std::string& name) {
+    return make_error(Errc::not_found, "no scene is named {}", quote(name));
+}
+Error stopping() { return {Errc::unavailable, "the server is stopping"}; }
+
+class Lease final : public SceneLease {
+public:
+    explicit Lease(std::shared_ptr<SceneHost> host) : host_{std::move(host)} {}
+    void post(std::function<void(SceneOwner&)> job) override { host_->post(std::move(job)); }
+
+private:
+    std::shared_ptr<SceneHost> host_;
+};
+
+class SceneDirectory final : public Directory {
+public:
+    SceneDirectory(DirectoryOptions options, Storage* storage, Metrics& metrics, const std::vector<StoredScene>& stored)
+        : options_{options}, storage_{storage}, metrics_{metrics}, scenes_{options.threads}, workers_{options.threads} {
+        for (const StoredScene& scene : stored) entries_[scene.info.name] = {.scene = scene, .exists = true};
+        if (storage) sweep_later();
+    }
+    ~SceneDirectory() override { static_cast<void>(stop()); }
+
+    std::vector<SceneInfo> list() const override {
+        const std::lock_guard lock{mutex_};
+        std::vector<SceneInfo> scenes;
+        for (const auto& [name, entry] : entries_) {
+            if (entry.exists) scenes.push_back(entry.scene.info);
+        }
+        return scenes;
+    }
+
+    Result<StoredScene> find(const std::string& name) const override {
+        const std::lock_guard lock{mutex_};
+        const auto entry = entries_.find(name);
+        if (entry == entries_.end() || !entry->second.exists) return no_such_scene(name);
+        return entry->second.scene;
+    }
+
+    std::vector<SceneReport> report() const override {
+        const std::lock_guard lock{mutex_};
+        std::vector<SceneReport> reports;
+        for (const auto& [name, entry] : entries_) {
+            if (entry.host) reports.push_back({name, entry.host->gauges()});
+        }
+        return reports;
+    }
+
+    void create(SceneInfo info, std::shared_ptr<const Checkpoint> start, Done<Created> done) override {
+        if (const auto valid = check_scene(info); !valid) return done(valid.error());
+        info.settings.in_memory |= storage_ == nullptr;
+        when_free(info.name, done, [=, this](Lock& lock, Entry* existing) {
+            if (existing) return answer(lock, done, Created{existing->scene.info});
+            if (const auto room = check_limit(entries_.size() + 1, limits::scenes, "scenes"); !room) {
+                return answer(lock, done, room.error());
+            }
+            const StoredScene scene{info, protocol::SceneUid{random_id()}};
+            occupy(entries_[info.name] = {.scene = scene});
+            workers_.post([=, this] { done(build(scene, start.get())); });
+        });
+    }
+
+    void open(std::string name, std::optional<SceneSettings> settings, Done<SharedLease> done) override {
+        when_free(name, done, [=, this](Lock& lock, Entry* entry) {
+            if (entry && entry->host) return answer(lock, done, lease(*entry));
+            if (entry) {
+                occupy(*entry);
+                return workers_.post([this, done, scene = entry->scene] { done(load(scene)); });
+            }
+            if (!settings) return answer(lock, done, no_such_scene(name));
+            lock.unlock();
+            create({name, *settings}, nullptr, [=, this](const Result<Created>& created) {
+                created ? open(name, {}, done) : done(created.error());
+            });
+        });
+    }
+
+    void remove(std::string name, std::function<void(Status)> done) override {
+        when_free(name, done, [=, this](Lock& lock, Entry* entry) {
+            if (!entry) return answer(lock, done, no_such_scene(name));
+            occupy(*entry);
+            workers_.post([this, done, scene = entry->scene, host = entry->host] { erase(scene, host, done); });
+        });
+    }
+
+    void work(std::function<void()> job) override { workers_.post(std::move(job)); }
+
+    Status stop() override {
+        Lock lock{mutex_};
+        if (std::exchange(stopping_, true)) return {};
+        all_free_.wait(lock, [&] { return occupied_ == 0; });
+        Status outcome;
+        for (auto& [name, entry] : entries_) {
+            if (!entry.host) continue;
+            occupy(entry);
+            entry.host->close(SceneHost::Closing::saving, stopping(), [&, name = name](Status saved) {
+                if (!saved) spdlog::error("scene {} was not saved whole: {}", quote(name), saved.error().message);
+                release(name, [&](Entry&) {
+                    if (!saved) outcome = std::move(saved);
+                });
+            });
+        }
+        all_free_.wait(lock, [&] { return occupied_ == 0; });
+        lock.unlock();
+        workers_.stop();
+        scenes_.stop();
+        return outcome;
+    }
+
+private:
+    using Lock = std::unique_lock<std::mutex>;
+
+    struct Entry {
+        StoredScene scene;
+        /// False while it is being created. An entry that is free exists.
+        bool exists = false;
+        /// While it is being created, loaded, unloaded or deleted, other requests for it wait.
+        bool occupied = false;
+        std::vector<std::function<void()>> waiting{};
+        std::shared_ptr<SceneHost> host{};
+        std::weak_ptr<Lease> lease{};
+        std::optional<Instant> idle_since{};
+    };
+
+    /// Calls `act` with the lock held, and with the scene's entry if there is one, once nothing is being done to it.
+    template <class Reply>
+    void when_free(const std::string& name, const Reply& done, const std::function<void(Lock&, Entry*)>& act) {
+        Lock lock{mutex_};
+        if (stopping_) return answer(lock, done, stopping());
+        const auto found = entries_.find(name);
+        if (found == entries_.end()) return act(lock, nullptr);
+        if (!found->second.occupied) return act(lock, &found->second);
+        found->second.waiting.emplace_back([=, this] { when_free(name, done, act); });
+    }
+
+    static void answer(Lock& lock, const auto& done, auto outcome) {
+        lock.unlock();
+        done(std::move(outcome));
+    }
+
+    void occupy(Entry& entry) {
+        entry.occupied = true;
+        ++occupied_;
+    }
+
+    void release(const std::string& name, const std::function<void(Entry&)>& update) {
+        Lock lock{mutex_};
+        Entry& entry = entries_.at(name);
+        update(entry);
+        entry.occupied = false;
+        const auto waiting = std::exchange(entry.waiting, {});
+        if (!entry.exists) entries_.erase(name);
+        if (--occupied_ == 0) all_free_.notify_all();
+        lock.unlock();
+        for (const auto& request : waiting) request();
+    }
+
+    static SharedLease lease(Entry& entry) {
+        auto lease = entry.lease.lock();
+        if (!lease) entry.lease = lease = std::make_shared<Lease>(entry.host);
+        entry.idle_since.reset();
+        return lease;
+    }
+
+    Result<Created> build(const StoredScene& scene, const Checkpoint* start) {
+        const auto host = scene.info.settings.in_memory ? std::make_shared<SceneHost>(scenes_, metrics_) : nullptr;
+        const Status built = host ? host->begin_in_memory(scene, start) : storage_->create(scene, start);
+        release(scene.info.name, [&](Entry& entry) {
+            entry.exists = static_cast<bool>(built);
+            entry.host = host;
+        });
+        if (!built) return built.error();
+        spdlog::debug("created scene {}", quote(scene.info.name));
+        return Created{scene.info, true};
+    }
+
+    Result<SharedLease> load(const StoredScene& scene) {
+        const auto host = std::make_shared<SceneHost>(scenes_, metrics_);
+        const Status loaded = host->load(scene, *storage_);
+        SharedLease held;
+        release(scene.info.name, [&](Entry& entry) {
+            if (!loaded) return;
+            entry.host = host;
+            held = lease(entry);
+        });
+        if (loaded) return held;
+        spdlog::error("cannot load scene {}: {}", quote(scene.info.name), loaded.error().message);
+        return loaded.error();
+    }
+
+    void erase(const StoredScene& scene, const std::shared_ptr<SceneHost>& host,
+               const std::function<void(Status)>& done) {
+        // The store goes first, so that a failure there leaves the scene running.
+        const Status erased = scene.info.settings.in_memory ? Status{} : storage_->remove(scene.uid);
+        const auto finish = [this, erased, done, name = scene.info.name](const Status& /*closed*/) {
+            if (erased) spdlog::info("deleted scene {}", quote(name));
+            release(name, [&](Entry& entry) { entry.exists = !erased; });
+            done(erased);
+        };
+        if (!erased || !host) return finish({});
+        host->close(SceneHost::Closing::dropping,
+                    make_error(Errc::not_found, "the scene {} was deleted", quote(scene.info.name)), finish);
+    }
+
+    void sweep_later() {
+        using std::chrono::milliseconds;
+        const auto interval = std::clamp(options_.idle_time / 4, milliseconds{10}, milliseconds{10'000});
+        workers_.post_at(Instant::clock::now() + interval, [this] {
+            sweep(Instant::clock::now());
+            sweep_later();
+        });
+    }
+
+    void sweep(Instant now) {
+        const std::lock_guard lock{mutex_};
+        if (stopping_) return;
+        for (auto& [name, entry] : entries_) {
+            if (!entry.host || entry.occupied || entry.scene.info.settings.in_memory) continue;
+            if (!entry.lease.expired() || !entry.host->unused()) {
+                entry.idle_since.reset();
+            } else if (!entry.idle_since) {
+                entry.idle_since = now;
+            } else if (now - *entry.idle_since >= options_.idle_time) {
+                unload(entry);
+            }
+        }
+    }
+
+    void unload(Entry& entry) {
+        occupy(entry);
+        entry.idle_since.reset();
+        const auto finish = [this, name = entry.scene.info.name](const Status& closed) {
+            const bool in_use = !closed && closed.error().code == Errc::conflict;
+            if (!in_use) spdlog::debug("unloaded scene {}", quote(name));
+            release(name, [&](Entry& idle) {
+                if (!in_use) idle.host.reset();
+            });
+        };
+        entry.host->close(SceneHost::Closing::if_unused, {Errc::unavailable, "the scene was unloaded"}, finish);
+    }
+
+    DirectoryOptions options_;
+    Storage* storage_;
+    Metrics& metrics_;
+    Pool scenes_;
+    Pool workers_;
+
+    mutable std::mutex mutex_;
+    std::map<std::string, Entry> entries_;
+    std::size_t occupied_ = 0;
+    std::condition_variable all_free_;
+    bool stopping_ = false;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Directory>> Directory::start(DirectoryOptions options, Storage* storage, Metrics& metrics) {
+    DIORAMA_LET(stored, storage ? storage->list() : std::vector<StoredScene>{});
+    return std::unique_ptr<Directory>{std::make_unique<SceneDirectory>(options, storage, metrics, stored)};
+}
+
+}  // namespace diorama::server

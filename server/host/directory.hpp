@@ -1,0 +1,80 @@
+// The daemon's scenes, by name: it creates, loads, unloads and deletes them, and owns the threads they run on.
+#pragma once
+
+#include <chrono>
+#include <diorama/result.hpp>
+#include <diorama/scene_info.hpp>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "server/metrics.hpp"
+
+namespace diorama::server {
+
+class SceneOwner;
+class Storage;
+struct Checkpoint;
+struct StoredScene;
+
+/// A loaded scene. It stays loaded while anyone holds this.
+class SceneLease {
+public:
+    virtual ~SceneLease() = default;
+    /// Runs `job` on the scene's thread, after those posted before it. A job must not block.
+    virtual void post(std::function<void(SceneOwner&)> job) = 0;
+};
+using SharedLease = std::shared_ptr<SceneLease>;
+
+struct DirectoryOptions {
+    /// For scenes, and as many again for slow work.
+    unsigned threads = 2;
+    /// A stored scene that nobody uses, and in which nothing runs, is unloaded after this long.
+    std::chrono::milliseconds idle_time = std::chrono::minutes{5};
+};
+
+/// Any thread may call it, and no call blocks. Each `done` is called once, on any thread, and must not block.
+class Directory {
+public:
+    template <class T>
+    using Done = std::function<void(Result<T>)>;
+
+    struct Created {
+        SceneInfo info;
+        /// False if the scene was already there. `info` is then that scene's.
+        bool is_new = false;
+    };
+
+    struct SceneReport {
+        std::string name;
+        SceneGauges gauges;
+    };
+
+    /// With no storage, every scene is in memory. This one waits for the disk.
+    static Result<std::unique_ptr<Directory>> start(DirectoryOptions options, Storage* storage, Metrics& metrics);
+    virtual ~Directory() = default;
+
+    /// Sorted by name.
+    [[nodiscard]] virtual std::vector<SceneInfo> list() const = 0;
+    /// Without loading it.
+    [[nodiscard]] virtual Result<StoredScene> find(const std::string& name) const = 0;
+    /// The loaded scenes, as they were when each last ran.
+    [[nodiscard]] virtual std::vector<SceneReport> report() const = 0;
+
+    /// Keeps a scene that exists. A new one begins as `start`, if that is given.
+    virtual void create(SceneInfo scene, std::shared_ptr<const Checkpoint> start, Done<Created> done) = 0;
+    /// Loads the scene if need be. With `create`, a missing one is created.
+    virtual void open(std::string name, std::optional<SceneSettings> create, Done<SharedLease> done) = 0;
+    /// Ends its connections, and deletes it with its history.
+    virtual void remove(std::string name, std::function<void(Status)> done) = 0;
+
+    /// Runs slow work, such as parsing or reading the disk, away from scenes and sockets.
+    virtual void work(std::function<void()> job) = 0;
+
+    /// Closes every scene, waits until the store has all of it or has failed, and joins the threads.
+    /// Later calls fail with `unavailable`, and later jobs are dropped.
+    virtual Status stop() = 0;
+};
+
+}  // namespace diorama::server

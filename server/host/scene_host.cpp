@@ -1,0 +1,155 @@
+#include "server/host/scene_host.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "protocol/delta/rows.hpp"
+#include "server/host/random_id.hpp"
+
+namespace diorama::server {
+
+Status SceneHost::load(const StoredScene& scene, Storage& storage) {
+    auto authority = std::make_unique<Authority>();
+    // close() destroys the journal, which then calls no more.
+    DIORAMA_LET(journal, storage.open(scene.uid, *authority, [this](const JournalStatus& status) {
+        post([this, status](SceneOwner& owner) { owner.on_journal(status_ = status); });
+    }));
+    journal_ = std::move(journal);
+    start(scene, std::move(authority));
+    return {};
+}
+
+Status SceneHost::begin_in_memory(const StoredScene& scene, const Checkpoint* start) {
+    auto authority = std::make_unique<Authority>();
+    if (start) {
+        Record everything = start->rest;
+        for (const Slot slot : start->state.subtree(root_slot)) {
+            protocol::add_whole(everything.after, start->state, slot, protocol::Detail::stored);
+        }
+        DIORAMA_TRY(authority->replay(everything));
+    }
+    this->start(scene, std::move(authority));
+    return {};
+}
+
+void SceneHost::start(const StoredScene& scene, std::unique_ptr<Authority> authority) {
+    authority->scene().update_worlds();
+    owner_ = std::make_unique<SceneOwner>(scene, protocol::Epoch{random_id()}, std::move(authority), metrics_,
+                                          Instant::clock::now());
+    pool_.post([self = shared_from_this()] { self->run(); });
+}
+
+bool SceneHost::enqueue(Job job) {
+    const std::lock_guard lock{mutex_};
+    jobs_.push_back(std::move(job));
+    return !std::exchange(running_, true);
+}
+
+void SceneHost::post(Job job) {
+    if (enqueue(std::move(job))) pool_.post([self = shared_from_this()] { self->run(); });
+}
+
+void SceneHost::run() {
+    std::vector<Job> jobs;
+    {
+        const std::lock_guard lock{mutex_};
+        jobs.swap(jobs_);
+    }
+    advance();
+    for (Job& job : jobs) {
+        run_job(std::exchange(job, {}));
+        advance();
+    }
+    finish_closing();
+    arm_timer();
+
+    const std::lock_guard lock{mutex_};
+    gauges_ = owner_->gauges();
+    unused_ = owner_->unused();
+    running_ = !jobs_.empty();
+    // To the back of the pool's queue, so that a busy scene cannot starve the others.
+    if (running_) pool_.post([self = shared_from_this()] { self->run(); });
+}
+
+void SceneHost::run_job(const Job& job) {
+    try {
+        job(*owner_);
+    } catch (const std::bad_alloc&) {
+        // A batch may be half applied. Ending here keeps that from reaching the store or a client.
+        assertion_failed("memory for a scene", __FILE__, __LINE__);
+    } catch (const std::exception& thrown) {
+        spdlog::error("scene {}: a job failed: {}", quote(owner_->info().name), quote(thrown.what()));
+    }
+}
+
+void SceneHost::advance() {
+    const Instant now = Instant::clock::now();
+    const std::size_t ticks = owner_->advance(now);
+    feed_journal();
+    if (ticks == 0) return;
+    const double each_s =
+        std::chrono::duration<double>{Instant::clock::now() - now}.count() / static_cast<double>(ticks);
+    for (std::size_t tick = 0; tick < ticks; ++tick) metrics_.tick_time.observe(each_s);
+}
+
+void SceneHost::feed_journal() {
+    auto records = owner_->take_records();
+    if (records.empty() || !journal_) return;
+    std::optional<Checkpoint> checkpoint;
+    if (!closed_ && journal_->wants_checkpoint()) {
+        checkpoint.emplace(owner_->authority().checkpoint());
+        std::ranges::move(owner_->take_records(), std::back_inserter(records));
+    }
+    const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
+    const std::int64_t time_us = std::chrono::duration_cast<std::chrono::microseconds>(since_1970).count();
+    for (Record& record : records) record.time_us = time_us;
+    if (journal_->append(std::move(records))) owner_->on_journal_lagging();
+    if (!checkpoint) return;
+    checkpoint->rest.time_us = time_us;
+    journal_->checkpoint(std::move(*checkpoint));
+}
+
+void SceneHost::arm_timer() {
+    const auto wake = owner_->next_wake();
+    if (!wake || (armed_ && *armed_ <= *wake)) return;
+    armed_ = wake;
+    pool_.post_at(*wake, [weak = weak_from_this(), wake] {
+        const auto self = weak.lock();
+        if (!self) return;
+        const auto disarm = [host = self.get(), wake](SceneOwner&) {
+            if (host->armed_ == wake) host->armed_.reset();
+        };
+        if (self->enqueue(disarm)) self->run();
+    });
+}
+
+void SceneHost::close(Closing how, Error reason, std::function<void(Status)> done) {
+    post([this, how, reason = std::move(reason), done = std::move(done)](SceneOwner& owner) {
+        if (how == Closing::if_unused && !owner.unused()) return done(Error{Errc::conflict, "the scene is in use"});
+        owner.close(reason);
+        closed_ = true;
+        on_closed_ = done;
+        if (how != Closing::dropping) return;
+        journal_.reset();
+        owner.on_journal({.durable_records = status_.durable_records, .failure = reason});
+    });
+}
+
+void SceneHost::finish_closing() {
+    if (!on_closed_) return;
+    const bool saved = !journal_ || status_.durable_records >= owner_->authority().record_count();
+    if (!saved && !status_.failure) return;
+    journal_.reset();
+    std::exchange(on_closed_, {})(saved ? Status{} : *status_.failure);
+}
+
+SceneGauges SceneHost::gauges() const {
+    const std::lock_guard lock{mutex_};
+    return gauges_;
+}
+
+bool SceneHost::unused() const {
+    const std::lock_guard lock{mutex_};
+    return unused_;
+}
+
+}  // namespace diorama::server

@@ -1,0 +1,66 @@
+// Runs one loaded scene: it gives its owner a thread, the time and a journal.
+#pragma once
+
+#include <mutex>
+
+#include "server/host/pool.hpp"
+#include "server/owner/scene_owner.hpp"
+
+namespace diorama::server {
+
+/// Any thread may call it. Its jobs run one at a time, in order.
+class SceneHost : public std::enable_shared_from_this<SceneHost> {
+public:
+    using Job = std::function<void(SceneOwner&)>;
+
+    enum class Closing : std::uint8_t {
+        if_unused,  ///< Fails with `conflict` if the scene is in use after all.
+        saving,     ///< Waits until the store has everything, or has failed.
+        dropping,   ///< Waits for nothing.
+    };
+
+    SceneHost(Pool& pool, Metrics& metrics) : pool_{pool}, metrics_{metrics} {}
+
+    /// The first call is one of these two. They take as long as the scene is large.
+    Status load(const StoredScene& scene, Storage& storage);
+    Status begin_in_memory(const StoredScene& scene, const Checkpoint* start);
+
+    void post(Job job);
+    /// Once it has closed, the journal is gone, and jobs find an owner that refuses writes.
+    void close(Closing how, Error reason, std::function<void(Status)> done);
+
+    /// As of the last job or tick.
+    [[nodiscard]] SceneGauges gauges() const;
+    [[nodiscard]] bool unused() const;
+
+private:
+    void start(const StoredScene& scene, std::unique_ptr<Authority> authority);
+    /// Returns true if the caller must now see that run() is called.
+    bool enqueue(Job job);
+    void run();
+    void run_job(const Job& job);
+    void advance();
+    void feed_journal();
+    void finish_closing();
+    void arm_timer();
+
+    Pool& pool_;
+    Metrics& metrics_;
+
+    mutable std::mutex mutex_;
+    std::vector<Job> jobs_;
+    /// It starts true, so that no job runs before there is an owner.
+    bool running_ = true;
+    SceneGauges gauges_;
+    bool unused_ = false;
+
+    // Only for whoever is running.
+    std::unique_ptr<SceneOwner> owner_;
+    std::unique_ptr<SceneJournal> journal_;
+    JournalStatus status_;
+    std::optional<Instant> armed_;
+    bool closed_ = false;
+    std::function<void(Status)> on_closed_;
+};
+
+}  // namespace diorama::server

@@ -1,0 +1,12 @@
+// One FlatBuffers connection, from its Hello to its end.
+#pragma once
+
+#include "server/host/directory.hpp"
+#include "server/service.hpp"
+
+namespace diorama::server {
+
+/// `directory` must outlive it.
+std::unique_ptr<FrameHandler> make_session(Directory& directory, std::shared_ptr<Link> link);
+
+}  // namespace diorama::server

@@ -1,0 +1,135 @@
+// One scene's truth: it applies batches, runs ticks, and yields records. It knows no connection, disk or clock.
+#pragma once
+
+#include <functional>
+
+#include "protocol/delta/applier.hpp"
+#include "server/owner/client_table.hpp"
+#include "server/owner/counters.hpp"
+#include "server/owner/record.hpp"
+#include "server/scheduler/scheduler.hpp"
+#include "server/stream/event_log.hpp"
+
+namespace diorama::server {
+
+struct BatchOrigin {
+    std::string author{};
+    /// With a client, the answer goes into the retry table, and the batch may use the client's ids.
+    ClientId client{};
+    std::uint64_t sequence = 0;
+    std::uint64_t settled = 0;
+    /// The batch only sets properties, and yields no record of its own.
+    bool transient = false;
+};
+
+///     Authority scene;
+///     scene.start(Keeping::nothing);
+///     scene.apply({op::Create{.properties = {.name = "arm"}}});
+class Authority {
+public:
+    enum class Keeping : std::uint8_t { nothing, records };
+
+    Authority();
+    Authority(const Authority&) = delete;
+    Authority& operator=(const Authority&) = delete;
+    ~Authority();
+
+    /// Applies a stored record, before start(). On failure, which is `damaged`, throw the Authority away.
+    Status replay(const Record& record);
+    /// Ends replay. With records, the first reserves revisions and ids: see can_advance().
+    void start(Keeping keeping);
+
+    [[nodiscard]] Revision revision() const { return revision_; }
+    [[nodiscard]] const SceneClock& clock() const { return clock_; }
+    /// The last revision at which the clock was set, or ran an emitter.
+    [[nodiscard]] Revision clock_revision() const { return clock_revision_; }
+    /// For reading.
+    [[nodiscard]] protocol::Scene& scene() { return scene_; }
+    [[nodiscard]] Editor& editor() { return editor_; }
+    [[nodiscard]] Scheduler& scheduler() { return scheduler_; }
+    [[nodiscard]] ClientTable& clients() { return clients_; }
+    [[nodiscard]] const Counters& counters() const { return counters_; }
+    [[nodiscard]] const EventLog& events() const { return events_; }
+
+    /// False while the next revision is not yet durably reserved. Nothing may be applied or ticked then.
+    [[nodiscard]] bool can_advance() const { return counters_.covers(next_revision()); }
+
+    /// All of the batch, at a new revision, or none of it. Inside a tick, it shares the tick's revision.
+    Result<Receipt> apply(const Batch& commands, const BatchOrigin& origin = {});
+    /// Makes the tree, actions, clips and timers those of `past`, as one new revision. The clock goes on.
+    Result<Receipt> restore(const Checkpoint& past, const std::string& author);
+    /// A new client's id, or 0 if none is reserved.
+    ClientId admit_client();
+    /// Grants a client more ids. Tell it only once the record is durable.
+    Result<IdRange> reserve_ids(ClientId client, std::uint64_t count);
+
+    /// `dt` is before the time scale. It ticks even if the clock is paused.
+    void tick(double dt);
+    /// Moves the clock over a time in which the scheduler was idle.
+    void skip(double dt);
+    [[nodiscard]] bool ticking() const { return ticking_; }
+
+    /// Told of the changes of each batch and each tick, once it is over. An empty one stops that.
+    void listen(std::function<void(const std::vector<NodeChange>&)> listener);
+
+    /// True if ticks have changed what no record holds yet.
+    [[nodiscard]] bool has_motion() const { return has_motion_; }
+    /// Yields a record of what ticks and transient batches changed, if they did.
+    void cut_motion();
+    /// Yields the records of a clean end, after which counting resumes with no gap. Nothing may follow.
+    void finish();
+    /// As of the last record, once it has cut what no record held. Straight after replay, it starts with no records.
+    Checkpoint checkpoint();
+
+    /// The records since the last call. Their times are for the caller to fill in.
+    std::vector<Record> take_records();
+    /// How many records there have been since start().
+    [[nodiscard]] std::uint64_t record_count() const { return record_count_; }
+    void on_durable(std::uint64_t records) { counters_.on_durable(records); }
+
+    /// Forgets old moves and tombstones. Call it once subscribers have had their deltas.
+    void trim();
+
+private:
+    class BatchIds;
+    using Work = std::function<Status(Transaction&)>;
+
+    [[nodiscard]] Revision next_revision() const { return Revision{raw(revision_) + 1}; }
+    Result<Receipt> transact(const Work& work, std::string_view author, BatchIds& ids, Effects* effects);
+    Result<Receipt> apply_in_tick(const Batch& commands, std::string_view author, std::size_t& steps);
+    void record_batch(Effects effects, const BatchOrigin& origin, std::string summary,
+                      std::optional<ClientChanges> clients);
+    void advance_revision();
+    void settle();
+    void push(Record record);
+    /// For a record that leaves nothing unrecorded, and for one that changes no node.
+    void push_present(Record record);
+    void keep_books(Record record);
+    void renew_reservation();
+
+    protocol::Scene scene_;
+    Editor editor_{scene_};
+    Scheduler scheduler_{editor_};
+    ClientTable clients_;
+    Counters counters_;
+    EventLog events_;
+    SceneClock clock_;
+    Revision revision_{};
+    Revision clock_revision_{};
+
+    std::optional<protocol::Applier> replayer_{std::in_place, scene_, protocol::Detail::stored};
+    std::optional<Reservation> stored_reservation_;
+    bool keeps_records_ = false;
+    std::vector<Record> records_;
+    std::uint64_t record_count_ = 0;
+    /// The last revision and clock that a record holds.
+    Revision recorded_{};
+    SceneClock recorded_clock_;
+    bool has_motion_ = false;
+
+    bool ticking_ = false;
+    std::vector<Event> new_events_;
+    std::function<void(const std::vector<NodeChange>&)> listener_;
+};
+
+}  // namespace diorama::server

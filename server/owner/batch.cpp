@@ -1,0 +1,98 @@
+#include "server/owner/batch.hpp"
+
+#include <diorama/limits.hpp>
+
+#include "protocol/codec/validate.hpp"
+#include "protocol/support.hpp"
+#include "server/commands/commands.hpp"
+
+namespace diorama::server {
+namespace {
+
+Status run_command(Transaction& transaction, Scheduler& scheduler, const Command& command) {
+    DIORAMA_TRY(protocol::validate(command));
+    DIORAMA_TRY(std::visit(
+        [&]<class Op>(const Op& op) -> Status {
+            if constexpr (std::is_same_v<Op, std::monostate>) {
+                return invalid("unknown op");
+            } else if constexpr (requires { scheduler.apply(transaction, op); }) {
+                return scheduler.apply(transaction, op);
+            } else {
+                return server::apply(transaction, op);
+            }
+        },
+        command.op));
+    return transaction.spend(1);
+}
+
+std::string_view name_of(const Command& command) {
+    return std::visit(Overloaded{[](std::monostate) { return std::string_view{"an unknown op"}; },
+                                 []<class Op>(const Op&) { return Op::json_name; }},
+                      command.op);
+}
+
+template <class... Ops>
+bool is_one_of(const Command& command) {
+    return (std::holds_alternative<Ops>(command.op) || ...);
+}
+
+}  // namespace
+
+Status run_batch(Transaction& transaction, Scheduler& scheduler, const Batch& commands) {
+    DIORAMA_TRY(check_limit(commands.size(), limits::batch_commands, "commands in a batch"));
+    for (std::size_t index = 0; index < commands.size(); ++index) {
+        if (auto status = run_command(transaction, scheduler, commands[index]); !status) {
+            return std::move(status).error().in_command(index);
+        }
+    }
+    return {};
+}
+
+Status check_transient(const Batch& commands) {
+    for (std::size_t index = 0; index < commands.size(); ++index) {
+        if (is_one_of<op::Set, op::SetMany, op::Translate, op::Rotate, op::Scale, op::SetWorld, op::LookAt,
+                      op::SetEntity>(commands[index])) {
+            continue;
+        }
+        return make_error(Errc::invalid_argument, "a transient batch only sets properties, so it cannot hold {}",
+                          name_of(commands[index]))
+            .in_command(index);
+    }
+    return {};
+}
+
+std::string summarise(const Batch& commands) {
+    std::array<std::size_t, std::variant_size_v<op::Any>> counts{};
+    for (const Command& command : commands) ++counts[command.op.index()];
+    std::string summary;
+    for (const Command& command : commands) {
+        const std::size_t count = std::exchange(counts[command.op.index()], 0);
+        if (count == 0) continue;
+        summary.append(summary.empty() ? "" : ", ").append(name_of(command));
+        if (count > 1) summary += fmt::format(" x{}", count);
+    }
+    return summary;
+}
+
+void restore_tree(Editor& editor, const protocol::SceneState& past) {
+    const auto& state = editor.state();
+    std::vector<Slot> slots(past.slot_end, root_slot);
+    // Parents first, so a node's new parent is already in its final place, and no move can make a cycle.
+    past.walk(root_slot, [&](Slot old) {
+        const Slot parent = slots[past.parents[old]];
+        const auto found = editor.scene().find(past.ids[old]);
+        const Slot slot = slots[old] = found ? *found : editor.create(past.ids[old], parent, {}, past.arrivals[old]);
+        if (state.parents[slot] != parent || state.arrivals[slot] != past.arrivals[old]) {
+            editor.move(slot, parent, past.arrivals[old]);
+        }
+        protocol::for_each_field([&]<class Field>(Field) { editor.set<Field>(slot, Field::get(past, old)); });
+        return true;
+    });
+    std::vector<bool> kept(state.slot_end);
+    for (const Slot slot : slots) kept[slot] = true;
+    for (Slot slot = 0; slot < state.slot_end; ++slot) {
+        if (state.alive(slot) && !kept[slot]) editor.destroy(slot);
+    }
+}
+
+}  // namespace diorama::server

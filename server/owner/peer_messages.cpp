@@ -1,0 +1,231 @@
+// The half of SceneOwner that talks with its peers.
+
+#include <diorama/limits.hpp>
+
+#include "protocol/codec/wire.hpp"
+#include "server/owner/peer.hpp"
+
+namespace diorama::server {
+namespace {
+
+using protocol::Failure;
+using protocol::Message;
+
+Error no_identity() {
+    return {Errc::unavailable, "the store could not be written when this client connected; connect again"};
+}
+
+/// A view that is being resumed may have roots that have died since.
+Result<View> resolve_view(protocol::Scene& scene, const protocol::Subscribe& request) {
+    DIORAMA_TRY(check_limit(request.roots.size(), limits::view_roots, "roots in a view"));
+    std::vector<NodeId> roots;
+    for (const NodeRef& root : request.roots) {
+        if (request.resume && !root.id) return invalid_field("roots", "must be ids when resuming");
+        if (request.resume) {
+            roots.push_back(*root.id);
+            continue;
+        }
+        auto slot = scene.resolve(root);
+        if (!slot) return std::move(slot).error().in_field("roots");
+        roots.push_back(scene.state().ids[*slot]);
+    }
+    return View{std::move(roots)};
+}
+
+}  // namespace
+
+void SceneOwner::connect(PeerId id, protocol::Hello hello, std::shared_ptr<Link> link) {
+    Peer& peer = *(peers_[id] = std::make_unique<Peer>(Peer{id, std::move(link)}));
+    if (closed_) return fail(peer, *closed_);
+    peer.waiting.emplace_back(std::move(hello), nullptr);
+    serve_waiting(peer);
+}
+
+void SceneOwner::disconnect(PeerId id) {
+    const auto peer = peers_.find(id);
+    if (peer == peers_.end()) return;
+    if (const auto client = peer->second->client) authority_->clients().disconnect(*client);
+    if (peer->second->subscriber.active()) --subscribers_;
+    peers_.erase(peer);
+    flush_wanted_ |= slowest_.has_value();
+}
+
+void SceneOwner::receive(PeerId id, Message message, InputTicket ticket) {
+    const auto found = peers_.find(id);
+    if (found == peers_.end() || !found->second->link) return;
+    Peer& peer = *found->second;
+    // An acknowledgement passes waiting writes, so that a slow disk does not stop a writer's own view.
+    if (std::holds_alternative<protocol::Received>(message) || (peer.waiting.empty() && !must_wait(message))) {
+        return dispatch(peer, message);
+    }
+    peer.waiting.emplace_back(std::move(message), std::move(ticket));
+}
+
+bool SceneOwner::must_wait(const Message& message) const {
+    if (!must_wait() && authority_->counters().covers_client()) return false;
+    if (closed_ || journal_.failure) return false;
+    return std::visit(
+        Overloaded{
+            [&](const protocol::Hello&) { return !authority_->counters().covers_client() && !all_durable(); },
+            [&](const protocol::Submit& submit) { return submit.transient ? !authority_->can_advance() : must_wait(); },
+            [&](const protocol::ReserveIds&) { return must_wait(); },
+            [&](const protocol::Step&) { return must_wait(); }, [](const auto&) { return false; }},
+        message);
+}
+
+void SceneOwner::serve_waiting(Peer& peer) {
+    while (peer.link && !peer.waiting.empty() && !must_wait(peer.waiting.front().first)) {
+        const auto next = std::move(peer.waiting.front());
+        peer.waiting.pop_front();
+        dispatch(peer, next.first);
+    }
+    // It joined while no identity could be reserved. Its reconnect will get one.
+    if (peer.client == ClientId{} && authority_->counters().covers_client()) fail(peer, no_identity());
+}
+
+void SceneOwner::dispatch(Peer& peer, const Message& message) {
+    std::visit(
+        [&](const auto& body) {
+            if constexpr (requires { this->handle(peer, body); }) {
+                this->handle(peer, body);
+            } else {
+                fail(peer, {Errc::malformed, "that message is not one that a client sends to a scene"});
+            }
+        },
+        message);
+}
+
+void SceneOwner::handle(Peer& peer, const protocol::Hello& hello) {
+    if (peer.client) return fail(peer, {Errc::malformed, "a connection has only one Hello"});
+    ClientTable& clients = authority_->clients();
+    const auto& claim = hello.identity;
+    const bool returning = claim && claim->scene == uid() && authority_->counters().was_issued(claim->client) &&
+                           clients.remembers(claim->client);
+    const ClientId client = returning ? claim->client : authority_->admit_client();
+    clients.connect(client);
+    peer.client = client;
+    peer.user = hello.user;
+    reply(peer, protocol::Welcome{protocol::version,
+                                  {uid(), client},
+                                  epoch_,
+                                  info().settings,
+                                  ClientTable::first_ids(client),
+                                  limits::window_deltas,
+                                  limits::window_bytes});
+}
+
+Result<Receipt> SceneOwner::answer(const Peer& peer, const protocol::Submit& submit) {
+    if (submit.sequence == 0) return invalid_field("sequence", "must be 1 or more");
+    if (!submit.transient) {
+        if (auto earlier = authority_->clients().earlier_answer(*peer.client, submit.sequence)) {
+            metrics_.batches_repeated.add();
+            return earlier->receipt ? Result<Receipt>{std::move(*earlier->receipt)} : std::move(*earlier->error);
+        }
+    }
+    if (!submit.transient || journal_.failure) DIORAMA_TRY(writable());
+    if (peer.client == ClientId{}) return no_identity();
+    return run_batch(submit.commands, {peer.user, *peer.client, submit.sequence, submit.settled, submit.transient});
+}
+
+void SceneOwner::handle(Peer& peer, const protocol::Submit& submit) {
+    auto receipt = answer(peer, submit);
+    if (!receipt) return reply(peer, protocol::Refused{submit.sequence, std::move(receipt).error()});
+    peer.subscriber.expect_delta();
+    reply(peer, protocol::Applied{submit.sequence, std::move(*receipt)});
+    if (submit.transient) return;
+    peer.unsynced.push_back({authority_->record_count(), submit.sequence});
+    acknowledge_durable(peer);
+}
+
+void SceneOwner::handle(Peer& peer, const protocol::ReserveIds& request) {
+    if (const auto possible = writable(); !possible) return reply_now(peer, Failure{request.request, possible.error()});
+    auto ids = peer.client == ClientId{} ? no_identity() : authority_->reserve_ids(*peer.client, request.count);
+    if (!ids) return reply_now(peer, Failure{request.request, std::move(ids).error()});
+    reply_when_durable(peer, request.request, protocol::IdsReserved{request.request, *ids});
+}
+
+void SceneOwner::handle(Peer& peer, const protocol::Subscribe& request) {
+    auto view = request.encoding == protocol::Encoding::plain
+                    ? resolve_view(authority_->scene(), request)
+                    : Error{Errc::unsupported, "this server has only the plain encoding"};
+    if (!view) return reply_now(peer, Failure{request.request, std::move(view).error()});
+
+    if (const auto& point = request.resume;
+        point && point->epoch == epoch_ && point->revision <= authority_->revision()) {
+        peer.subscriber.resume_from({*view, point->revision});
+        metrics_.resumes.add();
+    } else if (point) {
+        peer.subscriber.start_over();
+    }
+    reply_now(peer, protocol::Subscribed{request.request, view->whole() ? std::vector<NodeId>{} : view->roots});
+    if (!peer.subscriber.active()) ++subscribers_;
+    peer.subscriber.watch(std::move(*view));
+    flush_now_ = true;
+}
+
+void SceneOwner::handle(Peer& peer, const protocol::Received& received) {
+    const bool was_open = peer.subscriber.window_open();
+    if (const auto status = peer.subscriber.on_received(received.deltas); !status) return fail(peer, status.error());
+    if (!was_open && peer.subscriber.behind(authority_->revision())) flush_wanted_ = true;
+}
+
+void SceneOwner::handle(Peer& peer, const protocol::Sync& request) {
+    peer.subscriber.expect_delta();
+    reply(peer, protocol::Done{request.request, authority_->revision()});
+    flush_now_ = true;
+}
+
+void SceneOwner::handle(Peer& peer, const protocol::Step& request) {
+    const auto possible = writable();
+    auto receipt = possible ? run_step(request) : possible.error();
+    if (!receipt) return reply_now(peer, Failure{request.request, std::move(receipt).error()});
+    peer.subscriber.expect_delta();
+    flush_now_ = true;
+    reply_when_durable(peer, request.request, protocol::Done{request.request, receipt->revision});
+}
+
+void SceneOwner::reply(Peer& peer, const Message& message) {
+    if (!peer.subscriber.active()) return reply_now(peer, message);
+    peer.replies.emplace_back(protocol::encode(message));
+    flush_wanted_ = true;
+}
+
+void SceneOwner::reply_now(Peer& peer, const Message& message) {
+    peer.replies.emplace_back(protocol::encode(message));
+    send_replies(peer);
+}
+
+void SceneOwner::reply_when_durable(const Peer& peer, std::uint64_t request, Message message) {
+    after_records([this, id = peer.id, request, message = std::move(message)](const Status& stored) {
+        const auto found = peers_.find(id);
+        if (found != peers_.end()) reply_now(*found->second, stored ? message : Failure{request, stored.error()});
+    });
+}
+
+void SceneOwner::acknowledge_durable(Peer& peer) {
+    std::uint64_t sequence = 0;
+    for (; !peer.unsynced.empty() && peer.unsynced.front().records <= journal_.durable_records;
+         peer.unsynced.pop_front()) {
+        sequence = std::max(sequence, peer.unsynced.front().sequence);
+    }
+    if (sequence == 0) return;
+    // It must not pass the Applied that it speaks of, but it need not wait for a tick of its own.
+    const bool alone = peer.replies.empty();
+    peer.replies.emplace_back(protocol::encode(protocol::Durable{sequence}));
+    if (alone) send_replies(peer);
+}
+
+void SceneOwner::send_replies(Peer& peer) {
+    if (peer.replies.empty()) return;
+    auto outputs = std::exchange(peer.replies, {});
+    if (peer.link) peer.link->send(std::move(outputs));
+}
+
+void SceneOwner::fail(Peer& peer, const Error& error) {
+    if (!peer.link) return;
+    reply_now(peer, Failure{0, error});
+    std::exchange(peer.link, nullptr)->close();
+    peer.waiting.clear();
+}
+
+}  // namespace diorama::server

@@ -1,0 +1,227 @@
+#include "server/owner/scene_owner.hpp"
+
+#include <diorama/limits.hpp>
+
+#include "server/owner/peer.hpp"
+
+namespace diorama::server {
+namespace {
+
+constexpr std::chrono::seconds motion_interval{1};
+
+Error store_failure(const Error& cause, std::string_view consequence) {
+    return make_error(Errc::unavailable, "{}, because the store cannot be written: {}", consequence, cause.message);
+}
+
+Error not_yet_stored(const Error& cause) {
+    return store_failure(cause, "the change is applied, and will be lost if the server stops before it can be stored");
+}
+
+}  // namespace
+
+SceneOwner::SceneOwner(StoredScene scene, protocol::Epoch epoch, std::unique_ptr<Authority> authority, Metrics& metrics,
+                       Instant now)
+    : scene_{std::move(scene)},
+      epoch_{epoch},
+      authority_{std::move(authority)},
+      metrics_{metrics},
+      extensions_{*authority_, [this] { return writable(); }},
+      publisher_{authority_->editor(), authority_->events(), metrics},
+      ticks_{now, scene_.info.settings.tick_rate},
+      now_{now} {
+    authority_->start(info().settings.in_memory ? Authority::Keeping::nothing : Authority::Keeping::records);
+    flushed_ = authority_->revision();
+}
+
+SceneOwner::~SceneOwner() = default;
+
+SceneGauges SceneOwner::gauges() const {
+    SceneGauges gauges{.nodes = authority_->scene().state().node_count,
+                       .clients = peers_.size(),
+                       .subscribers = subscribers_,
+                       .revision = raw(authority_->revision())};
+    if (slowest_) gauges.lag_revisions = gauges.revision - raw(*slowest_);
+    return gauges;
+}
+
+bool SceneOwner::must_wait() const {
+    return !closed_ && !journal_.failure && (journal_.lagging || !authority_->can_advance());
+}
+
+Status SceneOwner::writable() const {
+    if (closed_) return *closed_;
+    if (journal_.failure) return store_failure(*journal_.failure, "changes are refused");
+    if (must_wait()) return Error{Errc::unavailable, "the store is behind; try again shortly"};
+    return {};
+}
+
+void SceneOwner::when_writable(std::function<void(Status)> work) {
+    if (!must_wait() && waiting_writes_.empty()) return work(writable());
+    waiting_writes_.push_back(std::move(work));
+}
+
+void SceneOwner::after_records(std::function<void(Status)> done) {
+    if (all_durable()) return done({});
+    if (closed_) return done(*closed_);
+    if (journal_.failure) return done(not_yet_stored(*journal_.failure));
+    waiting_for_disk_.emplace_back(authority_->record_count(), std::move(done));
+}
+
+void SceneOwner::when_durable(std::function<void(Status)> done) {
+    when_writable([this, done = std::move(done)](const Status& possible) {
+        if (!possible) return done(possible);
+        authority_->cut_motion();
+        after_records(done);
+    });
+}
+
+void SceneOwner::write(Write work, Written done) {
+    when_writable([this, work = std::move(work), done = std::move(done)](const Status& possible) {
+        auto receipt = possible ? work(*authority_) : possible.error();
+        if (!receipt) return done(std::move(receipt));
+        after_records([done, receipt = std::move(receipt)](const Status& stored) mutable {
+            done(stored ? std::move(receipt) : stored.error());
+        });
+    });
+}
+
+void SceneOwner::apply(Batch commands, BatchOrigin origin, Written done) {
+    if (origin.transient && authority_->can_advance() && !journal_.failure && !closed_) {
+        return done(run_batch(commands, origin));
+    }
+    write([this, commands = std::move(commands),
+           origin = std::move(origin)](Authority&) { return run_batch(commands, origin); },
+          std::move(done));
+}
+
+void SceneOwner::step(protocol::Step step, Written done) {
+    write([this, step](Authority&) { return run_step(step); }, std::move(done));
+}
+
+Result<Receipt> SceneOwner::run_batch(const Batch& commands, const BatchOrigin& origin) {
+    auto receipt = authority_->apply(commands, origin);
+    (receipt ? metrics_.batches_applied : metrics_.batches_refused).add();
+    return receipt;
+}
+
+Result<Receipt> SceneOwner::run_step(const protocol::Step& step) {
+    const double dt = step.dt.value_or(1 / info().settings.tick_rate);
+    if (!std::isfinite(dt) || dt < 0) return invalid_field("dt", "must be finite, and not negative");
+    DIORAMA_TRY(check_limit(step.ticks, limits::step_ticks, "ticks in one step"));
+    if (flushes_on_ticks()) {
+        return Error{Errc::conflict, "the scene runs in real time; pause its clock before stepping it"};
+    }
+    for (std::uint32_t tick = 0; tick < step.ticks; ++tick) {
+        if (!authority_->can_advance()) {
+            return make_error(Errc::unavailable, "the store is behind, so only {} of the ticks were run", tick);
+        }
+        authority_->tick(dt);
+    }
+    authority_->cut_motion();
+    return Receipt{.revision = authority_->revision()};
+}
+
+void SceneOwner::on_journal(const JournalStatus& status) {
+    journal_ = status;
+    authority_->on_durable(status.durable_records);
+    while (!waiting_for_disk_.empty()) {
+        const bool stored = waiting_for_disk_.front().first <= status.durable_records;
+        if (!stored && !status.failure) break;
+        const auto done = std::move(waiting_for_disk_.front().second);
+        waiting_for_disk_.pop_front();
+        done(stored ? Status{} : not_yet_stored(*status.failure));
+    }
+    for (auto& [id, peer] : peers_) acknowledge_durable(*peer);
+    resume_waiting();
+}
+
+void SceneOwner::resume_waiting() {
+    while (!waiting_writes_.empty() && !must_wait()) {
+        const auto work = std::move(waiting_writes_.front());
+        waiting_writes_.pop_front();
+        work(writable());
+    }
+    for (auto& [id, peer] : peers_) serve_waiting(*peer);
+}
+
+bool SceneOwner::flushes_on_ticks() const {
+    return info().settings.clock == ClockKind::realtime && !authority_->clock().paused;
+}
+
+bool SceneOwner::animated() const { return flushes_on_ticks() && !authority_->scheduler().idle(); }
+
+bool SceneOwner::may_cut_motion() const { return authority_->has_motion() && !journal_.lagging && !journal_.failure; }
+
+std::size_t SceneOwner::run_ticks(std::size_t due) {
+    const double period_s = 1 / info().settings.tick_rate;
+    if (!animated()) {
+        if (flushes_on_ticks()) authority_->skip(period_s * static_cast<double>(due));
+        return 0;
+    }
+    std::size_t ran = 0;
+    for (; ran < std::min(due, limits::catch_up_ticks) && authority_->can_advance() && flushes_on_ticks(); ++ran) {
+        authority_->tick(period_s);
+    }
+    if (due > 1) metrics_.tick_overruns.add();
+    metrics_.ticks_dropped.add(due - ran);
+    return ran;
+}
+
+std::size_t SceneOwner::advance(Instant now) {
+    now_ = now;
+    if (closed_) return 0;
+    const std::size_t due = ticks_.take_due(now);
+    const std::size_t ran = due > 0 ? run_ticks(due) : 0;
+
+    flush_wanted_ |= authority_->revision() != flushed_;
+    if (flush_now_ || (flush_wanted_ && (due > 0 || !flushes_on_ticks()))) flush();
+
+    if (!may_cut_motion()) {
+        motion_due_.reset();
+    } else if (!motion_due_) {
+        // Between two ticks, where it delays neither.
+        motion_due_ = ticks_.midway_before(now + motion_interval);
+    } else if (now >= *motion_due_) {
+        authority_->cut_motion();
+        motion_due_.reset();
+    }
+    return ran;
+}
+
+std::optional<Instant> SceneOwner::next_wake() const {
+    if (closed_) return std::nullopt;
+    if (!animated() && !flush_wanted_) return motion_due_;
+    return std::min(ticks_.next(), motion_due_.value_or(Instant::max()));
+}
+
+void SceneOwner::flush() {
+    flush_now_ = flush_wanted_ = false;
+    flushed_ = authority_->revision();
+    slowest_.reset();
+    publisher_.begin({flushed_, authority_->clock(), authority_->clock_revision(), now_});
+    for (auto& [id, peer] : peers_) {
+        if (!peer->link) continue;
+        if (auto delta = publisher_.delta_for(peer->subscriber)) peer->replies.push_back(std::move(*delta));
+        send_replies(*peer);
+        const auto revision = peer->subscriber.revision();
+        if (revision && *revision < slowest_.value_or(flushed_)) slowest_ = revision;
+    }
+    publisher_.end();
+    authority_->trim();
+}
+
+bool SceneOwner::unused() const {
+    return peers_.empty() && !animated() && extensions_.empty() && waiting_writes_.empty() && all_durable() &&
+           !journal_.failure;
+}
+
+void SceneOwner::close(Error reason) {
+    if (closed_) return;
+    flush();
+    closed_ = std::move(reason);
+    for (auto& [id, peer] : peers_) fail(*peer, *closed_);
+    resume_waiting();
+    authority_->finish();
+}
+
+}  // namespace diorama::server

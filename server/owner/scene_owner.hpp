@@ -1,0 +1,132 @@
+// One scene with its peers: messages and time come in, frames and records go out. It does no I/O.
+#pragma once
+
+#include <deque>
+#include <diorama/live_scene.hpp>
+#include <functional>
+#include <map>
+
+#include "protocol/support.hpp"
+#include "server/link.hpp"
+#include "server/metrics.hpp"
+#include "server/owner/authority.hpp"
+#include "server/owner/extensions.hpp"
+#include "server/owner/storage.hpp"
+#include "server/owner/tick_clock.hpp"
+#include "server/stream/publisher.hpp"
+
+namespace diorama::server {
+
+enum class PeerId : std::uint64_t {};
+
+/// One thread at a time calls it. Around each group of calls, the caller runs advance() before and after, and then
+/// passes take_records() to the journal.
+class SceneOwner {
+public:
+    using Write = std::function<Result<Receipt>(Authority&)>;
+    using Written = std::function<void(Result<Receipt>)>;
+
+    /// `authority` has been replayed, and not started.
+    SceneOwner(StoredScene scene, protocol::Epoch epoch, std::unique_ptr<Authority> authority, Metrics& metrics,
+               Instant now);
+    SceneOwner(const SceneOwner&) = delete;
+    SceneOwner& operator=(const SceneOwner&) = delete;
+    ~SceneOwner();
+
+    [[nodiscard]] const SceneInfo& info() const { return scene_.info; }
+    [[nodiscard]] protocol::SceneUid uid() const { return scene_.uid; }
+    /// For reading. authority().scene().pin() gives a state that another thread can take its time over.
+    [[nodiscard]] Authority& authority() { return *authority_; }
+    [[nodiscard]] LiveScene& live() { return extensions_; }
+    [[nodiscard]] SceneGauges gauges() const;
+
+    // Writes that come from no peer. Each waits while the journal lags, and calls `done` once it is durable.
+    void apply(Batch commands, BatchOrigin origin, Written done);
+    /// The receipt holds only the revision.
+    void step(protocol::Step step, Written done);
+    void write(Write work, Written done);
+    /// Calls `done` once the journal holds the present revision, motion and transient batches included.
+    void when_durable(std::function<void(Status)> done);
+    /// Calls `work` once writes are possible, or are known to fail.
+    void when_writable(std::function<void(Status)> work);
+
+    void connect(PeerId id, protocol::Hello hello, std::shared_ptr<Link> link);
+    void receive(PeerId id, protocol::Message message, InputTicket ticket = {});
+    void disconnect(PeerId id);
+
+    /// Runs the ticks that are due, and sends what is due. Returns how many ticks it ran.
+    std::size_t advance(Instant now);
+    /// When advance() next has something to do.
+    [[nodiscard]] std::optional<Instant> next_wake() const;
+
+    std::vector<Record> take_records() { return authority_->take_records(); }
+    void on_journal(const JournalStatus& status);
+    void on_journal_lagging() { journal_.lagging = true; }
+
+    /// True if nothing would notice it being unloaded.
+    [[nodiscard]] bool unused() const;
+    /// Ends every connection and fails every later write with `reason`, and yields the records of a clean end.
+    void close(Error reason);
+
+private:
+    struct Peer;
+
+    [[nodiscard]] bool must_wait() const;
+    [[nodiscard]] Status writable() const;
+    [[nodiscard]] bool animated() const;
+    [[nodiscard]] bool flushes_on_ticks() const;
+    [[nodiscard]] bool all_durable() const { return journal_.durable_records >= authority_->record_count(); }
+    void after_records(std::function<void(Status)> done);
+    Result<Receipt> run_step(const protocol::Step& step);
+    Result<Receipt> run_batch(const Batch& commands, const BatchOrigin& origin);
+    void resume_waiting();
+    [[nodiscard]] bool may_cut_motion() const;
+    std::size_t run_ticks(std::size_t due);
+    void flush();
+
+    // peer_messages.cpp
+    [[nodiscard]] bool must_wait(const protocol::Message& message) const;
+    void serve_waiting(Peer& peer);
+    void dispatch(Peer& peer, const protocol::Message& message);
+    void handle(Peer& peer, const protocol::Hello& hello);
+    Result<Receipt> answer(const Peer& peer, const protocol::Submit& submit);
+    void handle(Peer& peer, const protocol::Submit& submit);
+    void handle(Peer& peer, const protocol::ReserveIds& request);
+    void handle(Peer& peer, const protocol::Subscribe& request);
+    void handle(Peer& peer, const protocol::Received& received);
+    void handle(Peer& peer, const protocol::Sync& request);
+    void handle(Peer& peer, const protocol::Step& request);
+    void reply(Peer& peer, const protocol::Message& message);
+    static void reply_now(Peer& peer, const protocol::Message& message);
+    void reply_when_durable(const Peer& peer, std::uint64_t request, protocol::Message message);
+    void acknowledge_durable(Peer& peer);
+    static void send_replies(Peer& peer);
+    static void fail(Peer& peer, const Error& error);
+
+    StoredScene scene_;
+    protocol::Epoch epoch_;
+    std::unique_ptr<Authority> authority_;
+    Metrics& metrics_;
+    Extensions extensions_;
+    Publisher publisher_;
+    TickClock ticks_;
+    Instant now_;
+
+    std::map<PeerId, std::unique_ptr<Peer>> peers_;
+    /// At the next tick, or at once.
+    bool flush_wanted_ = false;
+    bool flush_now_ = false;
+    Revision flushed_{};
+    std::size_t subscribers_ = 0;
+    /// The revision of the subscriber furthest behind at the last flush, if any was.
+    std::optional<Revision> slowest_;
+
+    JournalStatus journal_;
+    std::optional<Instant> motion_due_;
+    std::deque<std::function<void(Status)>> waiting_writes_;
+    /// Each with the count of records that must be durable first.
+    std::deque<std::pair<std::uint64_t, std::function<void(Status)>>> waiting_for_disk_;
+    std::optional<Error> closed_;
+};
+
+}  // namespace diorama::server
