@@ -136,15 +136,10 @@ Result<std::shared_ptr<const Checkpoint>> History::rebuild(const StoredScene& sc
     DIORAMA_LET(point, locate(timeline, revision));
     const auto authority = std::make_unique<Authority>();
     DIORAMA_TRY(timeline.replay(point.position, *authority));
-    authority->start(Authority::Keeping::records);
-    authority->scene().update_worlds();
 
     auto past = std::make_shared<Checkpoint>(authority->checkpoint());
-    // start() went on as it would after a crash. A scene that begins here has skipped no revisions and answered nobody,
-    // but must still never hand out an id that one of these nodes has.
-    past->rest.revision = point.revision;
     past->rest.time_us = point.time_us;
-    past->rest.reservation = authority->counters().close(point.revision);
+    // A scene that begins here has answered nobody, but must never grant an id that one of these nodes has.
     if (auto& clients = past->rest.clients) *clients = {.next_range = clients->next_range};
     return std::shared_ptr<const Checkpoint>{std::move(past)};
 }

@@ -75,14 +75,13 @@ Result<Writes> next_expired(Timeline& timeline, const Retention& retention, std:
 }
 
 Result<Writes> next_remains(store::Snapshot& snapshot, store::SceneUid scene) {
+    DIORAMA_LET(row, snapshot.scene(scene));
+    if (row.live) return Writes{};
     for (const auto series : {Series::journal, Series::checkpoints}) {
         DIORAMA_LET(entries, snapshot.entries({scene, series}, Order::newest_first, drop_entries));
         if (!entries.empty()) return drop_newest(entries);
     }
-    const auto row = snapshot.scene(scene);
-    if (row) return Writes{store::DropScene{scene}};
-    if (row.error().code == Errc::not_found) return Writes{};
-    return row.error();
+    return Writes{store::DropScene{scene}};
 }
 
 }  // namespace diorama::server::journal

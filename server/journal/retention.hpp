@@ -10,7 +10,7 @@ namespace diorama::server::journal {
 /// History goes in stretches from one checkpoint to the next, and at every point each entry left can be rebuilt.
 Result<Writes> next_expired(Timeline& timeline, const Retention& retention, std::int64_t now_us);
 
-/// For a scene that has been deleted. It ends with the scene's own row.
+/// For a scene that is not live. The last drop takes its row, and the next call fails with `not_found`.
 Result<Writes> next_remains(store::Snapshot& snapshot, store::SceneUid scene);
 
 }  // namespace diorama::server::journal
