@@ -108,7 +108,7 @@ void ActionRunner::finish_leaf(const Part& leaf) {
     put(offset, words_of(leaf));
     // More than rounding means that a write was skipped, and that stays skipped.
     const glm::dvec3 rounding = glm::abs(glm::dvec3{editor_.state().poses[run_.slot].position}) * 0x1p-22;
-    put(glm::clamp(owed, -rounding, rounding), run_.words);
+    put(glm::mix(glm::dvec3{0}, owed, glm::lessThanEqual(glm::abs(owed), rounding)), run_.words);
 }
 
 glm::dvec3 ActionRunner::offset_of(const Part& leaf, double progress) const {

@@ -23,6 +23,9 @@ Result<Timer> build_timer(const op::AddTimer& command) {
     const double delay = command.delay.value_or(command.interval);
     DIORAMA_TRY(check_seconds(delay, "delay"));
     if (command.count == 0U) return invalid_field("count", "must be at least 1, or be left out");
+    if (command.count > 1U && command.interval == 0) {
+        return invalid_field("interval", "must be more than 0 for a timer that fires more than once");
+    }
     if (auto within = check_limit(command.commands.size(), limits::batch_commands, "commands"); !within) {
         return std::move(within).error().in_field("commands");
     }
@@ -30,7 +33,7 @@ Result<Timer> build_timer(const op::AddTimer& command) {
     return Timer{.name = command.name,
                  .delay = delay,
                  .interval = command.interval,
-                 .count = command.count || command.interval > 0 ? command.count : 1,
+                 .count = command.interval > 0 ? command.count : 1,
                  .event = command.event.empty() ? command.name : command.event,
                  .data = std::move(data),
                  .commands = command.commands};
@@ -41,7 +44,6 @@ Result<Timer> build_timer(const op::AddTimer& command) {
 bool Timers::Running::is_due() const { return reached(elapsed, due_at()); }
 
 void Timers::Running::skip_due_beats() {
-    if (timer->interval == 0) return;
     const double passed = std::floor((elapsed + slack(elapsed) - timer->delay) / timer->interval) + 1;
     beats = std::max(beats, std::min(passed, very_many));
 }
