@@ -156,7 +156,7 @@ Result<Revision> Client::sync() {
 Status Client::flush() {
     DIORAMA_LET(deadline, driver_->deadline());
     driver_->change(hasten);
-    if (!driver_->wait(deadline, [](const Core& core) { return core.outbox().batches() == 0; })) {
+    if (!driver_->wait(deadline, [](const Core& core) { return core.settled(); })) {
         return driver_->timed_out("; the batches may still apply");
     }
     // The last callbacks run under the replica's lock.

@@ -88,6 +88,8 @@ public:
     [[nodiscard]] std::vector<NodeId> view() const { return baseline_ ? baseline_->roots : std::vector<NodeId>{}; }
     [[nodiscard]] const Outbox& outbox() const { return outbox_; }
     [[nodiscard]] bool subscribes() const { return options_.subscribe && !options_.scene.empty(); }
+    /// True if every batch has had its last answer, and none of those still waits for the replica.
+    [[nodiscard]] bool settled() const { return outbox_.batches() == 0 && held_.empty(); }
     /// Fails with the reason once the client has closed.
     [[nodiscard]] Status usable() const;
     /// Whether Updates list their changes, which costs time. They do by default.

@@ -107,7 +107,7 @@ public:
     Result<Receipt> apply(Batch batch, Commit commit = Commit::durable);
     /// Waits until the replica has all that the server had when it was called, this client's batches included.
     Result<Revision> sync();
-    /// Waits until every batch of this client is durable or refused.
+    /// Waits until every batch of this client is durable or refused, and its callbacks have run.
     Status flush();
     /// Runs ticks on a manual or paused scene. By default, `dt` is one tick's period.
     Result<Revision> step(std::optional<double> dt = {}, std::uint32_t ticks = 1);

@@ -1,0 +1,61 @@
+#include <catch2/catch.hpp>
+
+#include "client/cpp/address.hpp"
+#include "client/cpp/frame_splitter.hpp"
+#include "client/cpp/http.hpp"
+
+namespace diorama::client {
+namespace {
+
+using Kind = Address::Kind;
+
+TEST_CASE("each spelling of a server's address is understood") {
+    CHECK(parse_address("http://127.0.0.1:81/").value() == Address{Kind::tcp, "127.0.0.1", 81});
+    CHECK(parse_address("tcp://localhost:65535").value() == Address{Kind::tcp, "localhost", 65535});
+    CHECK(parse_address("localhost").value() == Address{Kind::tcp, "localhost", 7400});
+    CHECK(parse_address("ws://[::1]:9/v1/ws").value() == Address{Kind::websocket, "::1", 9});
+    CHECK(parse_address("[::1]:9").value().http_host() == "[::1]:9");
+    CHECK(parse_address("unix:run/d.sock").value() == Address{Kind::unix_socket, "run/d.sock"});
+    CHECK(parse_address("unix:///run/d.sock").value().host == "/run/d.sock");
+}
+
+TEST_CASE("a bad address is refused with its fault") {
+    const auto [url, fault] = GENERATE(table<std::string, std::string>({{"", "host"},
+                                                                        {"https://localhost", "scheme"},
+                                                                        {"localhost:0", "port"},
+                                                                        {"localhost:65536", "port"},
+                                                                        {"localhost:", "port"},
+                                                                        {"[::1", "host"},
+                                                                        {"local\r\nhost", "host"},
+                                                                        {"http://localhost/v1", "path"},
+                                                                        {"unix:", "no path"},
+                                                                        {"unix:" + std::string(200, 'x'), "long"}}));
+    const auto address = parse_address(url);
+    REQUIRE_FALSE(address);
+    CHECK_THAT(address.error().message, Catch::Contains(fault));
+}
+
+TEST_CASE("a user's text stays one step of a URL") { CHECK(url_encoded("a/b c?\r\né") == "a%2Fb%20c%3F%0D%0A%C3%A9"); }
+
+TEST_CASE("frames are found however the bytes are cut") {
+    const std::vector<std::uint8_t> stream{2, 0, 0, 0, 7, 7, 0, 0, 0, 0, 1, 0, 0, 0, 9};
+    const std::size_t piece = GENERATE(1, 3, 5, 15);
+    FrameSplitter splitter;
+    std::vector<std::size_t> sizes;
+    for (std::size_t at = 0; at < stream.size(); at += piece) {
+        splitter.append(std::span{stream}.subspan(at, piece));
+        for (auto frame = splitter.next().value(); !frame.empty(); frame = splitter.next().value()) {
+            sizes.push_back(frame.size());
+        }
+    }
+    CHECK(sizes == std::vector<std::size_t>{6, 4, 5});
+}
+
+TEST_CASE("a web server's answer is not taken for a frame") {
+    FrameSplitter splitter;
+    splitter.append(std::vector<std::uint8_t>{'H', 'T', 'T', 'P'});
+    CHECK_THAT(splitter.next().error().message, Catch::Contains("not a Diorama server"));
+}
+
+}  // namespace
+}  // namespace diorama::client
