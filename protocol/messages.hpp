@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "protocol/changes.hpp"
+#include "protocol/visual_messages.hpp"
 
 namespace diorama::protocol {
 
@@ -147,9 +148,17 @@ struct Scenes {
     std::vector<SceneInfo> scenes{};
 };
 
+struct Render {
+    std::uint64_t request = 0;
+    std::optional<Submit> batch{};
+    std::vector<Shot> shots{};
+};
+
 /// The empty alternative is a message from a later version.
-using Message = std::variant<std::monostate, Hello, Welcome, Heartbeat, Failure, Submit, Applied, Refused, Durable,
-                             ReserveIds, IdsReserved, Subscribe, Subscribed, Delta, Received, Sync, Step, Done,
-                             ListScenes, CreateScene, DeleteScene, Scenes>;
+using Message =
+    std::variant<std::monostate, Hello, Welcome, Heartbeat, Failure, Submit, Applied, Refused, Durable, ReserveIds,
+                 IdsReserved, Subscribe, Subscribed, Delta, Received, Sync, Step, Done, ListScenes, CreateScene,
+                 DeleteScene, Scenes, PutAsset, AssetReceived, GetAsset, AssetChunk, ImportModel, ModelImported,
+                 ExportModel, ModelExported, Render, Rendered, WatchFrames, NextFrame, StopFrames, Query, Found>;
 
 }  // namespace diorama::protocol

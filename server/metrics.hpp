@@ -66,6 +66,17 @@ struct Metrics {
     Counter journal_bytes;
     Counter checkpoints;
     Counter store_failures;
+
+    Gauge assets;
+    Gauge asset_bytes;
+    Counter assets_collected;
+
+    Histogram render_time;
+    Gauge render_queue;
+    Counter frames_rendered;
+    Counter frames_refused;
+    Counter draw_calls;
+    Counter render_upload_bytes;
 };
 
 /// One loaded scene's present figures.

@@ -4,6 +4,23 @@
 #include "protocol/codec/descriptions.hpp"
 #include "protocol/messages.hpp"
 
+namespace diorama {
+
+BOOST_DESCRIBE_ENUM(RenderOutput, color, depth, ids, normals)
+BOOST_DESCRIBE_ENUM(ImageFormat, raw, png, jpeg, npy)
+BOOST_DESCRIBE_STRUCT(ImageKind, (), (output, format))
+BOOST_DESCRIBE_STRUCT(Shot, (),
+                      (camera, pose, lens, width, height, images, samples, background, exposure, environment, shadows,
+                       tone_mapping, jpeg_quality))
+BOOST_DESCRIBE_STRUCT(Image, (), (kind, data))
+BOOST_DESCRIBE_STRUCT(Picture, (),
+                      (width, height, camera_to_world, projection, focal_length, principal_point, images, draw_calls))
+BOOST_DESCRIBE_STRUCT(Ray, (), (origin, direction))
+BOOST_DESCRIBE_STRUCT(Hit, (), (node, entity, distance, position, normal))
+BOOST_DESCRIBE_STRUCT(Box, (), (min, max))
+
+}  // namespace diorama
+
 namespace diorama::protocol {
 
 BOOST_DESCRIBE_STRUCT(Place, (), (parent, arrival))
@@ -43,5 +60,23 @@ BOOST_DESCRIBE_STRUCT(ListScenes, (), (request))
 BOOST_DESCRIBE_STRUCT(CreateScene, (), (request, scene))
 BOOST_DESCRIBE_STRUCT(DeleteScene, (), (request, name))
 BOOST_DESCRIBE_STRUCT(Scenes, (), (request, scenes))
+
+BOOST_DESCRIBE_STRUCT(PutAsset, (), (request, id, size, offset, data))
+BOOST_DESCRIBE_STRUCT(AssetReceived, (), (request, bytes))
+BOOST_DESCRIBE_STRUCT(GetAsset, (), (request, id, offset))
+BOOST_DESCRIBE_STRUCT(AssetChunk, (), (request, size, data))
+BOOST_DESCRIBE_STRUCT(SideFile, (), (uri, asset))
+BOOST_DESCRIBE_STRUCT(ImportModel, (), (request, model, files, parent, name))
+BOOST_DESCRIBE_STRUCT(ModelImported, (), (request, receipt, warnings))
+BOOST_DESCRIBE_STRUCT(ExportModel, (), (request, node))
+BOOST_DESCRIBE_STRUCT(ModelExported, (), (request, revision, model, warnings))
+
+BOOST_DESCRIBE_STRUCT(Render, (), (request, batch, shots))
+BOOST_DESCRIBE_STRUCT(Rendered, (), (request, revision, pictures))
+BOOST_DESCRIBE_STRUCT(WatchFrames, (), (request, shot, rate))
+BOOST_DESCRIBE_STRUCT(NextFrame, (), (stream))
+BOOST_DESCRIBE_STRUCT(StopFrames, (), (stream))
+BOOST_DESCRIBE_STRUCT(Query, (), (request, rays, box))
+BOOST_DESCRIBE_STRUCT(Found, (), (request, revision, hits, nodes))
 
 }  // namespace diorama::protocol

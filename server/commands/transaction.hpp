@@ -3,10 +3,14 @@
 
 #include <diorama/commands.hpp>
 #include <diorama/scene_info.hpp>
+#include <functional>
 
 #include "server/commands/editor.hpp"
 
 namespace diorama::server {
+
+/// Refuses an entity whose assets are missing, or do not fit it. It must not wait for the disk.
+using AssetCheck = std::function<Status(const Entity&)>;
 
 /// Hands out ids for one batch.
 class IdSource {
@@ -47,6 +51,8 @@ public:
     Receipt receipt;
     std::vector<Event> events;
     std::string_view author;
+    /// Null in a scene that has no assets to refer to.
+    const AssetCheck* check_assets = nullptr;
 
 private:
     Result<std::uint64_t> take_id(std::optional<std::uint64_t> given);

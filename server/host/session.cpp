@@ -62,10 +62,12 @@ private:
 
 class Session final : public FrameHandler {
 public:
-    Session(Directory& directory, std::shared_ptr<Link> link) : directory_{directory}, link_{std::move(link)} {}
+    Session(Directory& directory, std::shared_ptr<Link> link, std::vector<ServiceFactory> factories)
+        : directory_{directory}, link_{std::move(link)}, factories_{std::move(factories)} {}
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session() override {
+        services_.clear();
         if (route_) route_->post([id = id_](SceneOwner& owner) { owner.disconnect(id); });
     }
 
@@ -79,6 +81,9 @@ public:
         if (!message) return on_fault(message.error());
         if (const auto* hello = std::get_if<protocol::Hello>(&*message)) return greet(*hello);
         if (!greeted_) return on_fault({Errc::malformed, "the first message must be a Hello"});
+        for (const auto& service : services_) {
+            if (service->handle(*message, ticket)) return;
+        }
         std::visit(
             Overloaded{[&](std::monostate) { on_fault({Errc::unsupported, "this server does not know that message"}); },
                        [](const protocol::Heartbeat&) {},
@@ -99,8 +104,17 @@ private:
     void greet(const protocol::Hello& hello) {
         if (std::exchange(greeted_, true)) return on_fault({Errc::malformed, "a connection has only one Hello"});
         if (const auto valid = check_hello(hello); !valid) return on_fault(valid.error());
-        if (hello.scene.empty()) return send(*link_, protocol::Welcome{.version = protocol::version});
+        SessionContext context{link_, hello.user, id_};
+        if (hello.scene.empty()) {
+            send(*link_, protocol::Welcome{.version = protocol::version});
+        } else {
+            open_scene(hello);
+            context.post = [route = route_](SceneRoute::Job job) { route->post(std::move(job)); };
+        }
+        for (const ServiceFactory& make : factories_) services_.push_back(make(context));
+    }
 
+    void open_scene(const protocol::Hello& hello) {
         route_ = std::make_shared<SceneRoute>();
         route_->post([id = id_, hello, link = link_](SceneOwner& owner) { owner.connect(id, hello, link); });
         directory_.open(hello.scene, hello.create, [route = route_, link = link_](Result<SharedLease> scene) {
@@ -135,6 +149,8 @@ private:
 
     Directory& directory_;
     std::shared_ptr<Link> link_;
+    std::vector<ServiceFactory> factories_;
+    std::vector<std::unique_ptr<SessionService>> services_;
     PeerId id_ = new_peer_id();
     std::shared_ptr<SceneRoute> route_;
     bool greeted_ = false;
@@ -143,8 +159,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<FrameHandler> make_session(Directory& directory, std::shared_ptr<Link> link) {
-    return std::make_unique<Session>(directory, std::move(link));
+std::unique_ptr<FrameHandler> make_session(Directory& directory, std::shared_ptr<Link> link,
+                                           std::vector<ServiceFactory> services) {
+    return std::make_unique<Session>(directory, std::move(link), std::move(services));
 }
 
 }  // namespace diorama::server

@@ -37,6 +37,7 @@ Authority::~Authority() = default;
 
 Result<Receipt> Authority::transact(const Work& work, std::string_view author, BatchIds& ids, Effects* effects) {
     Transaction transaction{editor_, ids, clock_, author};
+    if (check_assets_) transaction.check_assets = &check_assets_;
     editor_.begin();
     scheduler_.begin();
     if (auto status = work(transaction); !status) {

@@ -69,6 +69,8 @@ public:
     void skip(double dt);
     [[nodiscard]] bool ticking() const { return ticking_; }
 
+    void check_assets_with(AssetCheck check) { check_assets_ = std::move(check); }
+
     /// Told of the changes of each batch and each tick, once it is over. An empty one stops that.
     void listen(std::function<void(const std::vector<NodeChange>&)> listener);
 
@@ -127,6 +129,7 @@ private:
     SceneClock recorded_clock_;
     bool has_motion_ = false;
 
+    AssetCheck check_assets_;
     bool ticking_ = false;
     std::vector<Event> new_events_;
     std::function<void(const std::vector<NodeChange>&)> listener_;

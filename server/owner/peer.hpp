@@ -15,8 +15,15 @@ struct SceneOwner::Peer {
     Subscriber subscriber{};
     /// These go out in one write with the next delta.
     std::vector<Output> replies{};
+
+    struct Turn {
+        protocol::Message message;
+        InputTicket ticket{};
+        /// With it, the message is a Submit or nothing.
+        std::function<void(Status)> then{};
+    };
     /// A message that waits for the journal, and all that came after it.
-    std::deque<std::pair<protocol::Message, InputTicket>> waiting{};
+    std::deque<Turn> waiting{};
 
     struct Unsynced {
         std::uint64_t records = 0;

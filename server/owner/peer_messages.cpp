@@ -37,7 +37,7 @@ Result<View> resolve_view(protocol::Scene& scene, const protocol::Subscribe& req
 void SceneOwner::connect(PeerId id, protocol::Hello hello, std::shared_ptr<Link> link) {
     Peer& peer = *(peers_[id] = std::make_unique<Peer>(Peer{id, std::move(link)}));
     if (closed_) return fail(peer, *closed_);
-    peer.waiting.emplace_back(std::move(hello), nullptr);
+    peer.waiting.push_back({std::move(hello)});
     serve_waiting(peer);
 }
 
@@ -58,7 +58,24 @@ void SceneOwner::receive(PeerId id, Message message, InputTicket ticket) {
     if (std::holds_alternative<protocol::Received>(message) || (peer.waiting.empty() && !must_wait(message))) {
         return dispatch(peer, message);
     }
-    peer.waiting.emplace_back(std::move(message), std::move(ticket));
+    peer.waiting.push_back({std::move(message), std::move(ticket)});
+}
+
+void SceneOwner::in_turn(PeerId id, std::optional<protocol::Submit> batch, InputTicket ticket,
+                         std::function<void(Status)> then) {
+    const auto found = peers_.find(id);
+    if (found == peers_.end() || !found->second->link) return;
+    found->second->waiting.push_back(
+        {batch ? Message{std::move(*batch)} : Message{}, std::move(ticket), std::move(then)});
+    serve_waiting(*found->second);
+}
+
+Status SceneOwner::take_turn(Peer& peer, const Message& message) {
+    const auto* submit = std::get_if<protocol::Submit>(&message);
+    if (!submit) return {};
+    DIORAMA_LET(revision, handle(peer, *submit));
+    if (revision == authority_->revision()) return {};
+    return make_error(Errc::expired, "the batch was applied as revision {}, and the scene has moved on", raw(revision));
 }
 
 bool SceneOwner::must_wait(const Message& message) const {
@@ -74,10 +91,10 @@ bool SceneOwner::must_wait(const Message& message) const {
 }
 
 void SceneOwner::serve_waiting(Peer& peer) {
-    while (peer.link && !peer.waiting.empty() && !must_wait(peer.waiting.front().first)) {
+    while (peer.link && !peer.waiting.empty() && !must_wait(peer.waiting.front().message)) {
         const auto next = std::move(peer.waiting.front());
         peer.waiting.pop_front();
-        dispatch(peer, next.first);
+        next.then ? next.then(take_turn(peer, next.message)) : dispatch(peer, next.message);
     }
     // It joined while no identity could be reserved. Its reconnect will get one.
     if (peer.client == ClientId{} && authority_->counters().covers_client()) fail(peer, no_identity());
@@ -87,7 +104,7 @@ void SceneOwner::dispatch(Peer& peer, const Message& message) {
     std::visit(
         [&](const auto& body) {
             if constexpr (requires { this->handle(peer, body); }) {
-                this->handle(peer, body);
+                static_cast<void>(this->handle(peer, body));
             } else {
                 fail(peer, {Errc::malformed, "that message is not one that a client sends to a scene"});
             }
@@ -127,14 +144,18 @@ Result<Receipt> SceneOwner::answer(const Peer& peer, const protocol::Submit& sub
     return run_batch(submit.commands, {peer.user, *peer.client, submit.sequence, submit.settled, submit.transient});
 }
 
-void SceneOwner::handle(Peer& peer, const protocol::Submit& submit) {
+Result<Revision> SceneOwner::handle(Peer& peer, const protocol::Submit& submit) {
     auto receipt = answer(peer, submit);
-    if (!receipt) return reply(peer, protocol::Refused{submit.sequence, std::move(receipt).error()});
+    if (!receipt) {
+        reply(peer, protocol::Refused{submit.sequence, receipt.error()});
+        return receipt.error();
+    }
+    const Revision revision = receipt->revision;
     peer.subscriber.expect_delta();
     reply(peer, protocol::Applied{submit.sequence, std::move(*receipt)});
-    if (submit.transient) return;
-    peer.unsynced.push_back({authority_->record_count(), submit.sequence});
+    if (!submit.transient) peer.unsynced.push_back({authority_->record_count(), submit.sequence});
     acknowledge_durable(peer);
+    return revision;
 }
 
 void SceneOwner::handle(Peer& peer, const protocol::ReserveIds& request) {

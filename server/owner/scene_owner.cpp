@@ -207,7 +207,12 @@ void SceneOwner::flush() {
         if (revision && *revision < slowest_.value_or(flushed_)) slowest_ = revision;
     }
     publisher_.end();
+    tell_observers();
     authority_->trim();
+}
+
+void SceneOwner::tell_observers() {
+    std::erase_if(observers_, [](const auto& observer) { return !observer(); });
 }
 
 bool SceneOwner::unused() const {
@@ -221,6 +226,7 @@ void SceneOwner::close(Error reason) {
     closed_ = std::move(reason);
     for (auto& [id, peer] : peers_) fail(*peer, *closed_);
     resume_waiting();
+    tell_observers();
     authority_->finish();
 }
 

@@ -52,7 +52,16 @@ public:
 
     void connect(PeerId id, protocol::Hello hello, std::shared_ptr<Link> link);
     void receive(PeerId id, protocol::Message message, InputTicket ticket = {});
+    /// Calls `then` after the peer's earlier messages, and straight after `batch`, which is answered as usual.
+    /// It is given an error if the batch was refused, or the scene is no longer at its revision.
+    void in_turn(PeerId id, std::optional<protocol::Submit> batch, InputTicket ticket,
+                 std::function<void(Status)> then);
     void disconnect(PeerId id);
+
+    /// Calls `observer` after each flush and on closing, until it returns false.
+    void observe(std::function<bool()> observer) { observers_.push_back(std::move(observer)); }
+    /// The reason, once the scene has been closed.
+    [[nodiscard]] const std::optional<Error>& closed() const { return closed_; }
 
     /// Runs the ticks that are due, and sends what is due. Returns how many ticks it ran.
     std::size_t advance(Instant now);
@@ -83,14 +92,16 @@ private:
     [[nodiscard]] bool may_cut_motion() const;
     std::size_t run_ticks(std::size_t due);
     void flush();
+    void tell_observers();
 
     // peer_messages.cpp
     [[nodiscard]] bool must_wait(const protocol::Message& message) const;
     void serve_waiting(Peer& peer);
+    Status take_turn(Peer& peer, const protocol::Message& message);
     void dispatch(Peer& peer, const protocol::Message& message);
     void handle(Peer& peer, const protocol::Hello& hello);
     Result<Receipt> answer(const Peer& peer, const protocol::Submit& submit);
-    void handle(Peer& peer, const protocol::Submit& submit);
+    Result<Revision> handle(Peer& peer, const protocol::Submit& submit);
     void handle(Peer& peer, const protocol::ReserveIds& request);
     void handle(Peer& peer, const protocol::Subscribe& request);
     void handle(Peer& peer, const protocol::Received& received);
@@ -117,6 +128,7 @@ private:
     bool flush_wanted_ = false;
     bool flush_now_ = false;
     Revision flushed_{};
+    std::vector<std::function<bool()>> observers_;
     std::size_t subscribers_ = 0;
     /// The revision of the subscriber furthest behind at the last flush, if any was.
     std::optional<Revision> slowest_;

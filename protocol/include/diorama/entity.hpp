@@ -19,17 +19,26 @@ struct Material {
     bool unlit = false;
     float metallic = 0;
     float roughness = 0.5F;
+    /// A Surface asset: the textures that the values above multiply, and the rarer settings.
+    AssetId surface{};
 
     bool operator==(const Material&) const = default;
 };
 
-/// A shape centred on its node.
+/// A built-in shape centred on its node, or a Geometry asset. `size` scales either.
 struct Mesh {
     static constexpr std::string_view json_name = "mesh";
     Shape shape = Shape::box;
     Vec3 size{1};
     Material material{};
     std::vector<float> morph_weights{};
+    /// Drawn in place of `shape`.
+    AssetId geometry{};
+    /// A Matrices asset: the mesh is drawn once for each, in its node's space.
+    AssetId instances{};
+    /// A skinned mesh follows these nodes, and not its own. `inverse_binds` is a Matrices asset with one for each.
+    std::vector<NodeId> joints{};
+    AssetId inverse_binds{};
 
     bool operator==(const Mesh&) const = default;
 };
@@ -38,11 +47,16 @@ struct Mesh {
 struct Sprite {
     static constexpr std::string_view json_name = "sprite";
     Color color{1};
+    /// A PNG or JPEG asset, which `color` multiplies.
+    AssetId texture{};
+    /// The part of the texture that is shown, in fractions of it, from its top left corner.
+    Vec2 region_origin{0};
+    Vec2 region_size{1};
 
     bool operator==(const Sprite&) const = default;
 };
 
-enum class Projection : std::uint8_t { perspective, orthographic };
+enum class Projection : std::uint8_t { perspective, orthographic, pinhole };
 
 struct Camera {
     static constexpr std::string_view json_name = "camera";
@@ -51,6 +65,11 @@ struct Camera {
     float height = 2;  ///< Orthographic only.
     float near = 0.1F;
     float far = 1000;
+    /// Pinhole only: pixels from the top left corner of the frame, so the first pixel's centre is (0.5, 0.5).
+    float fx = 0;
+    float fy = 0;
+    float cx = 0;
+    float cy = 0;
 
     bool operator==(const Camera&) const = default;
 };

@@ -74,6 +74,25 @@ inline constexpr std::chrono::seconds heartbeat_interval{5};
 inline constexpr std::chrono::seconds handshake_time{10};
 inline constexpr std::chrono::seconds silence_time{60};
 
+// Assets and models
+inline constexpr std::size_t asset_bytes = 512 * mebibyte;
+inline constexpr std::size_t asset_chunk_bytes = 4 * mebibyte;
+inline constexpr std::size_t uploads_bytes = 2048 * mebibyte;
+inline constexpr std::size_t image_side = 16'384;
+inline constexpr std::size_t image_pixels = 8192 * std::size_t{8192};
+inline constexpr std::size_t joints = 4096;
+inline constexpr std::size_t instances = 4'000'000;
+inline constexpr std::size_t model_files = 10'000;
+inline constexpr std::size_t model_decoded_bytes = 2048 * mebibyte;
+
+// Frames and queries
+inline constexpr std::size_t frame_side = 8192;
+inline constexpr std::size_t frame_pixels = 4096 * std::size_t{4096};
+inline constexpr std::size_t shots_per_request = 64;
+inline constexpr std::size_t render_queue = 256;
+inline constexpr std::size_t frame_streams = 256;
+inline constexpr std::size_t rays_per_query = 100'000;
+
 // The store
 inline constexpr std::size_t journal_lag_bytes = 64 * mebibyte;
 inline constexpr std::size_t history_page = 10'000;

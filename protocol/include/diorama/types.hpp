@@ -27,6 +27,9 @@ enum class Revision : std::uint64_t {};
 
 inline constexpr NodeId root_id{0};
 
+/// The SHA-256 of an asset's bytes, as 64 lower-case hexadecimal digits. Empty means none.
+using AssetId = std::string;
+
 /// The number inside an id, a revision or any other enum.
 template <class Enum>
     requires std::is_enum_v<Enum>

@@ -1,0 +1,34 @@
+// How assets and rendering take their own messages from a connection.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "protocol/messages.hpp"
+#include "server/link.hpp"
+
+namespace diorama::server {
+
+class SceneOwner;
+enum class PeerId : std::uint64_t;
+
+struct SessionContext {
+    std::shared_ptr<Link> link;
+    std::string user;
+    PeerId peer{};
+    /// Runs a job on the connection's scene, after its earlier messages have been received there.
+    /// Empty if the Hello named no scene.
+    std::function<void(std::function<void(SceneOwner&)>)> post;
+};
+
+/// It is made at the Hello and destroyed with the connection. Calls come one at a time, and must not block.
+class SessionService {
+public:
+    virtual ~SessionService() = default;
+    /// Returns false, with both arguments untouched, if the message is not one of its own.
+    virtual bool handle(protocol::Message& message, InputTicket& ticket) = 0;
+};
+
+using ServiceFactory = std::function<std::unique_ptr<SessionService>(SessionContext)>;
+
+}  // namespace diorama::server
