@@ -1,0 +1,167 @@
+#include <diorama/server.hpp>
+#include <future>
+#include <shared_mutex>
+#include <thread>
+
+#include "server/host/session.hpp"
+#include "server/http/history_routes.hpp"
+#include "server/http/routes.hpp"
+#include "server/journal/journal.hpp"
+#include "server/net/network.hpp"
+#include "server/owner/scene_owner.hpp"
+
+namespace diorama {
+namespace {
+
+using namespace server;
+
+/// Sockets need less time than the scenes that they feed.
+constexpr unsigned scene_threads_per_network_thread = 2;
+
+unsigned thread_count(const ServerOptions& options) {
+    return options.threads > 0 ? options.threads : std::max(std::thread::hardware_concurrency(), 1U);
+}
+
+Status check(const ServerOptions& options) {
+    if (options.tick_rate >= limits::tick_rate_hz_min && options.tick_rate <= limits::tick_rate_hz) return {};
+    return invalid(fmt::format("the tick rate must be from {} to {}, not {}", limits::tick_rate_hz_min,
+                               limits::tick_rate_hz, options.tick_rate));
+}
+
+NetworkOptions network_options(const ServerOptions& options) {
+    return {.listen = options.listen,
+            .unix_socket = options.unix_socket,
+            .allowed_hosts = options.allowed_hosts,
+            .allowed_origins = options.allowed_origins,
+            .threads = std::max(thread_count(options) / scene_threads_per_network_thread, 1U),
+            .connections_max = options.connections_max};
+}
+
+/// A call of with_scene(), shared by the callbacks that carry it to the scene. If they are dropped, so is the promise.
+struct Visit {
+    void run(LiveScene& scene) {
+        try {
+            work(scene);
+            outcome.set_value({});
+        } catch (...) {
+            outcome.set_value({.thrown = std::current_exception()});
+        }
+    }
+
+    struct Outcome {
+        Status status{};
+        std::exception_ptr thrown{};
+    };
+
+    const std::function<void(LiveScene&)>& work;
+    std::promise<Outcome> outcome{};
+};
+
+void enter(SceneOwner& owner, const std::shared_ptr<Visit>& visit) {
+    // It runs even if writes are failing: the visitor may only want to read, and apply() gives the cause.
+    owner.when_writable([&owner, visit](const Status& /*writable*/) { visit->run(owner.live()); });
+}
+
+}  // namespace
+
+class Server::Parts {
+public:
+    Parts() = default;
+    Parts(const Parts&) = delete;
+    Parts& operator=(const Parts&) = delete;
+    ~Parts() { static_cast<void>(stop()); }
+
+    Status start(const ServerOptions& options) {
+        DIORAMA_TRY(check(options));
+        if (!options.data.empty()) {
+            const JournalOptions keeping{.retention = {options.retention_age, options.retention_bytes}};
+            DIORAMA_LET(journal, Journal::start(options.data, keeping, metrics_));
+            journal_ = std::move(journal);
+        }
+        DIORAMA_LET(directory, Directory::start({thread_count(options), options.idle_time}, journal_.get(), metrics_));
+        directory_ = std::move(directory);
+        add_routes(options);
+        DIORAMA_LET(network, Network::start(network_options(options), service(), metrics_));
+        network_ = std::move(network);
+        url_ = network_->url();
+        return {};
+    }
+
+    [[nodiscard]] const std::string& url() const { return url_; }
+    [[nodiscard]] Directory& directory() { return *directory_; }
+    /// stop() waits while this is held. A job posted to a scene whose threads had ended would never run.
+    [[nodiscard]] std::shared_lock<std::shared_mutex> hold_open() { return std::shared_lock{open_}; }
+
+    Status stop() {
+        const std::scoped_lock lock{open_};
+        if (!stopped_) {
+            // The network goes first, so that requests in progress are still answered.
+            network_.reset();
+            stopped_ = directory_ ? directory_->stop() : Status{};
+        }
+        return *stopped_;
+    }
+
+private:
+    void add_routes(const ServerOptions& options) {
+        add_status_routes(router_, *directory_, metrics_);
+        add_write_routes(router_, *directory_, {.tick_rate = options.tick_rate});
+        add_read_routes(router_, *directory_);
+        add_history_routes(router_, *directory_, journal_.get());
+    }
+
+    Service service() {
+        return {[this](std::shared_ptr<Link> link) { return make_session(*directory_, std::move(link)); },
+                [this](HttpRequest request, HttpReply reply) { router_.handle(std::move(request), std::move(reply)); }};
+    }
+
+    Metrics metrics_;
+    Router router_{[this](std::function<void()> job) { directory_->work(std::move(job)); }};
+    std::unique_ptr<Journal> journal_;
+    std::unique_ptr<Directory> directory_;
+    std::unique_ptr<Network> network_;
+    std::string url_;
+
+    std::shared_mutex open_;
+    std::optional<Status> stopped_;
+};
+
+Result<Server> Server::start(const ServerOptions& options) {
+    auto parts = std::make_unique<Parts>();
+    DIORAMA_TRY(parts->start(options));
+    return Server{std::move(parts)};
+}
+
+Server::Server(std::unique_ptr<Parts> parts) : parts_{std::move(parts)} {}
+Server::Server(Server&& other) noexcept = default;
+Server& Server::operator=(Server&& other) noexcept = default;
+Server::~Server() = default;
+
+const std::string& Server::url() const { return parts_->url(); }
+
+Status Server::stop() { return parts_->stop(); }
+
+Status Server::with_scene(const std::string& name, const SceneSettings& settings,
+                          const std::function<void(LiveScene&)>& work) {
+    const auto running = parts_->hold_open();
+    auto visit = std::make_shared<Visit>(Visit{work});
+    auto finished = visit->outcome.get_future();
+    // Held here, so that the scene stays loaded while the visit waits its turn.
+    const auto held = std::make_shared<SharedLease>();
+    parts_->directory().open(name, settings, [held, visit = std::move(visit)](Result<SharedLease> lease) {
+        if (!lease) return visit->outcome.set_value({.status = lease.error()});
+        *held = *lease;
+        (*lease)->post([visit](SceneOwner& owner) { enter(owner, visit); });
+    });
+
+    Visit::Outcome outcome;
+    try {
+        outcome = finished.get();
+    } catch (const std::future_error&) {
+        return Error{Errc::unavailable, "the scene closed before the work could run"};
+    }
+    if (outcome.thrown) std::rethrow_exception(outcome.thrown);
+    return outcome.status;
+}
+
+}  // namespace diorama

@@ -1,0 +1,125 @@
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+#include <diorama/json.hpp>
+
+#include "protocol/codec/json_values.hpp"
+#include "protocol/model/node_json.hpp"
+#include "protocol/model/order.hpp"
+#include "server/http/routes.hpp"
+#include "server/http/scene_calls.hpp"
+#include "server/owner/scene_owner.hpp"
+
+namespace diorama::server {
+namespace {
+
+Status list_scenes(Directory& directory, const SharedCall& call) {
+    std::vector<std::string> scenes;
+    for (const auto& scene : directory.list()) scenes.push_back(to_json(scene));
+    call->reply(json_response(fmt::format(R"({{"scenes":[{}]}})", fmt::join(scenes, ","))));
+    return {};
+}
+
+Status describe_scene(Directory& directory, const SharedCall& call) {
+    on_scene(directory, call, [call](SceneOwner& owner) -> Status {
+        auto json = to_json(owner.info());
+        json.pop_back();
+        const auto gauges = owner.gauges();
+        json +=
+            fmt::format(R"(,"revision":{},"nodes":{},"clients":{},)", gauges.revision, gauges.nodes, gauges.clients);
+        std::string clock;
+        protocol::append_json(clock, owner.authority().clock());
+        call->reply(json_response(json + clock.substr(1)));
+        return {};
+    });
+    return {};
+}
+
+Status read_node(Directory& directory, const SharedCall& call) {
+    on_scene(directory, call, [&directory, call](SceneOwner& owner) -> Status {
+        auto& scene = owner.authority().scene();
+        DIORAMA_LET(slot, scene.resolve(call->node("node")));
+        read_on_worker(directory, call, [state = scene.pin(), slot] {
+            std::string json;
+            protocol::append_node_json(json, state, slot);
+            return json_response(std::move(json));
+        });
+        return {};
+    });
+    return {};
+}
+
+Result<Vec3> parse_point(std::string_view text) {
+    const auto unreadable =
+        invalid_field("point", fmt::format("must be three numbers like 1,0,-2.5, not {}", quote(text)));
+    Vec3 point{0};
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto number = axis < 2 ? text.substr(0, text.find(',')) : text;
+        const auto parsed = std::from_chars(number.begin(), number.end(), point[axis]);
+        if (parsed.ec != std::errc{} || parsed.ptr != number.end() || !std::isfinite(point[axis])) return unreadable;
+        text.remove_prefix(std::min(number.size() + 1, text.size()));
+    }
+    return point;
+}
+
+Status convert_point(Directory& directory, const SharedCall& call) {
+    DIORAMA_LET(point, parse_point(call->value("point").value_or("")));
+    on_scene(directory, call, [call, point](SceneOwner& owner) -> Status {
+        const auto tree = owner.live().tree();
+        DIORAMA_LET(converted, tree.convert_point(point, call->node("from"), call->node("to")));
+        auto json = fmt::format(R"({{"revision":{},"point":)", raw(tree.revision()));
+        protocol::append_json(json, converted);
+        call->reply(json_response(json + '}'));
+        return {};
+    });
+    return {};
+}
+
+std::string nodes_json(const PinnedScene& scene) { return protocol::nodes_json(scene.state, scene.revision); }
+
+std::string draw_order_json(const PinnedScene& scene) {
+    std::vector<std::uint64_t> ids;
+    for (const auto slot : protocol::draw_order(scene.state)) ids.push_back(raw(scene.state.ids[slot]));
+    return fmt::format(R"({{"revision":{},"nodes":[{}]}})", raw(scene.revision), fmt::join(ids, ","));
+}
+
+std::string stats_json(const PinnedScene& scene) {
+    std::map<std::string_view, std::size_t> counts;
+    const Overloaded count{[](std::monostate /*none*/) {}, [&](const auto& data) { ++counts[data.json_name]; }};
+    scene.state.walk(protocol::root_slot, [&](protocol::Slot slot) {
+        for (const auto& entity : scene.state.entities[slot]->items) std::visit(count, entity.data);
+        return true;
+    });
+    std::vector<std::string> members;
+    members.reserve(counts.size());
+    for (const auto& [type, number] : counts) members.push_back(fmt::format(R"("{}":{})", type, number));
+    return fmt::format(R"({{"revision":{},"nodes":{},"entities":{{{}}}}})", raw(scene.revision), scene.state.node_count,
+                       fmt::join(members, ","));
+}
+
+Router::Handler spelled_by(Directory& directory, std::string (*spell)(const PinnedScene&)) {
+    return [&directory, spell](const SharedCall& call) -> Status {
+        read_scene(directory, call, [spell](const PinnedScene& scene) { return json_response(spell(scene)); });
+        return {};
+    };
+}
+
+Status refuse_frame(const SharedCall& /*call*/) { return Error{Errc::unsupported, "this version draws no frames"}; }
+
+}  // namespace
+
+void add_read_routes(Router& router, Directory& directory) {
+    router.add({"GET", "/v1/scenes"}, std::bind_front(list_scenes, std::ref(directory)));
+    router.add({"GET", "/v1/scenes/{scene}"}, std::bind_front(describe_scene, std::ref(directory)));
+    router.add({"GET", "/v1/scenes/{scene}/nodes"}, spelled_by(directory, nodes_json));
+    router.add({"GET", "/v1/scenes/{scene}/nodes/{node}"}, std::bind_front(read_node, std::ref(directory)));
+    router.add({"GET", "/v1/scenes/{scene}/draw-order"}, spelled_by(directory, draw_order_json));
+    router.add({"GET", "/v1/scenes/{scene}/stats"}, spelled_by(directory, stats_json));
+    router.add({"GET", "/v1/scenes/{scene}/convert", {"point", "from", "to"}},
+               std::bind_front(convert_point, std::ref(directory)));
+    router.add({"GET", "/v1/scenes/{scene}/frame", {"camera", "width", "height", "output", "format", "samples"}},
+               refuse_frame);
+}
+
+}  // namespace diorama::server

@@ -1,0 +1,58 @@
+// Finds the handler of an HTTP request.
+#pragma once
+
+#include <diorama/limits.hpp>
+#include <vector>
+
+#include "server/http/call.hpp"
+
+namespace diorama::server {
+
+struct Route {
+    std::string method;
+    /// Such as "/v1/scenes/{scene}/nodes". Each {name} matches one part of a path.
+    std::string pattern;
+    /// The query parameters that it takes. Any other is refused, so that a misspelling is not ignored.
+    std::vector<std::string> query{};
+    /// The handler is so quick that it runs on the network's thread, and answers even when the workers are busy.
+    bool immediate = false;
+};
+
+///     router.add({"GET", "/v1/scenes/{scene}/size"}, [&directory](const SharedCall& call) -> Status {
+///         read_scene(directory, call, [](const PinnedScene& scene) { return json_response(...); });
+///         return {};
+///     });
+class Router {
+public:
+    /// Either returns the refusal, or sees to it that the call is answered.
+    using Handler = std::function<Status(const SharedCall&)>;
+    using Worker = std::function<void(std::function<void()>)>;
+
+    static constexpr std::size_t default_work_bytes = 1024 * limits::mebibyte;
+
+    /// `worker` runs the handlers.
+    explicit Router(Worker worker, std::size_t work_bytes_max = default_work_bytes);
+
+    /// Not once requests have begun.
+    void add(Route route, Handler handler);
+    /// Such as "GET /healthz", for each route.
+    [[nodiscard]] std::vector<std::string> routes() const;
+
+    /// Any thread may call it.
+    void handle(HttpRequest request, HttpReply reply) const;
+
+private:
+    struct Entry {
+        Route route;
+        std::vector<std::string> parts;
+        Handler handler;
+    };
+
+    void dispatch(const Entry& entry, const SharedCall& call) const;
+
+    Worker worker_;
+    std::shared_ptr<WorkBudget> budget_;
+    std::vector<Entry> entries_;
+};
+
+}  // namespace diorama::server

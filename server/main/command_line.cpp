@@ -1,0 +1,198 @@
+#include "server/main/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <diorama/limits.hpp>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "protocol/support.hpp"
+#include "server/main/store_commands.hpp"
+
+namespace diorama::server {
+namespace {
+
+constexpr unsigned threads_max = 1024;
+constexpr std::chrono::days time_max{36'500};
+
+constexpr auto footer =
+    "Each option can also be set in the environment, as DIORAMA_LOG_LEVEL=debug, or in the config file, as\n"
+    "log-level = \"debug\". Flags come first, then the environment, then the file.";
+
+/// Options that ServerOptions holds in another form.
+struct Extras {
+    std::string config;
+    bool in_memory = false;
+};
+
+/// Unlike CLI::Range, it refuses NaN.
+CLI::Validator between(double least, double most) {
+    const auto check = [=](const std::string& text) {
+        double value = 0;
+        if (CLI::detail::lexical_cast(text, value) && value >= least && value <= most) return std::string{};
+        return fmt::format("must be from {} to {}, not {}", least, most, quote(text));
+    };
+    return {check, ""};
+}
+
+template <class Unit, class Duration>
+void add_time(CLI::App& app, const char* name, Duration& time, const char* unit, const char* help) {
+    using Amount = std::chrono::duration<double, typename Unit::period>;
+    const auto store = [&time](double amount) { time = std::chrono::round<Duration>(Amount{amount}); };
+    app.add_option_function<double>(name, store, help)
+        ->type_name(unit)
+        ->check(between(0, Amount{time_max}.count()))
+        ->default_str(fmt::format("{:g}", Amount{time}.count()));
+}
+
+void add_network_options(CLI::App& app, ServerOptions& server) {
+    app.option_defaults()->group("Network");
+    app.add_option("--listen", server.listen, "A loopback address; port 0 picks a free one")->type_name("HOST:PORT");
+    app.add_option("--unix-socket", server.unix_socket, "Listen here as well")->type_name("PATH");
+    const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* type, const char* help) {
+        app.add_option(name, list, help)->type_name(type)->delimiter(',')->take_all()->default_str("");
+    };
+    add_list("--allow-origin", server.allowed_origins, "ORIGIN", "Let in web pages from, say, http://localhost:3000");
+    add_list("--allow-host", server.allowed_hosts, "NAME", "Accept this Host header, as a proxy may send it");
+    app.add_option("--max-connections", server.connections_max, "Refuse connections beyond this many")
+        ->check(between(1, 1e7));
+}
+
+void add_scene_options(CLI::App& app, ServerOptions& server) {
+    app.option_defaults()->group("Scenes");
+    app.add_option("--threads", server.threads, "Threads for scenes; 0 is one for each processor")
+        ->check(between(0, threads_max));
+    app.add_option("--tick-rate", server.tick_rate, "For scenes created over HTTP with no rate of their own")
+        ->type_name("HZ")
+        ->check(between(limits::tick_rate_hz_min, limits::tick_rate_hz));
+}
+
+void add_store_options(CLI::App& app, ServerOptions& server, Extras& extras) {
+    app.option_defaults()->group("Store");
+    app.add_option("--data", server.data, "The store's folder, created if need be")
+        ->type_name("DIR")
+        ->check([](const std::string& folder) { return folder.empty() ? "must not be empty" : ""; });
+    app.add_flag("--in-memory", extras.in_memory, "Store nothing: every scene ends with the daemon");
+    add_time<std::chrono::seconds>(app, "--idle-unload", server.idle_time, "SECONDS",
+                                   "Unload a stored scene that nobody has used for this long");
+    add_time<std::chrono::days>(app, "--retention-days", server.retention_age, "DAYS", "Drop history older than this");
+    app.add_option("--retention-bytes", server.retention_bytes,
+                   "Drop a scene's oldest history beyond this, such as 500MiB")
+        ->transform(CLI::AsSizeValue{true}.description(""))
+        ->type_name("SIZE");
+}
+
+void add_store_commands(CLI::App& app, Invocation& invocation) {
+    const auto add = [&](const char* name, auto* run, const char* help, const char* file_help) {
+        const auto file = std::make_shared<std::string>();
+        auto* command = app.add_subcommand(name, help)->group("Commands")->callback([&invocation, run, file] {
+            invocation.offline = [&invocation, run, file] { return run(invocation.server.data, *file); };
+        });
+        command->footer("--data DIR names the store's folder.");
+        return command->add_option("FILE", *file, file_help);
+    };
+    add("backup", run_backup, "Copy the store to one file, even while a daemon uses it", "A new file")->required();
+    add("restore", run_restore, "Make the store of an empty folder from a backup", "The backup")->required();
+    add("verify", run_verify, "Check and replay all that the store holds", "A backup to check instead");
+    app.require_subcommand(0, 1);
+}
+
+void add_log_options(CLI::App& app, LogOptions& log) {
+    app.option_defaults()->group("Log");
+    app.add_option("--log-level", log.level, "The least that is logged")
+        ->check(CLI::IsMember({"trace", "debug", "info", "warn", "error", "off"}));
+    app.add_option("--log-format", log.format, "Lines of text, or of JSON, on stderr")
+        ->check(CLI::IsMember({"text", "json"}));
+}
+
+/// Gives an option a value from `source`, unless a stronger source has given it one.
+void fall_back(CLI::Option& option, const std::vector<std::string>& values, std::string_view source) {
+    if (option.count() > 0 || values.empty()) return;
+    try {
+        if (values.size() > 1 && option.get_items_expected_max() <= 1) {
+            throw CLI::ValidationError{option.get_name(), "takes one value; put one with spaces in quotes"};
+        }
+        option.add_result(values)->run_callback();
+    } catch (const CLI::ParseError& error) {
+        throw CLI::ValidationError{std::string{source}, error.what()};
+    }
+}
+
+// CLI11 can read both of these itself, but lets the file win over the environment.
+
+void read_environment(CLI::App& app) {
+    for (auto* option : app.get_options()) {
+        if (option == app.get_help_ptr() || option == app.get_version_ptr()) continue;
+        auto name = "DIORAMA_" + option->get_single_name();
+        for (auto& letter : name) letter = letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+        const char* value = std::getenv(name.c_str());
+        if (value != nullptr && *value != '\0') fall_back(*option, {value}, name);
+    }
+}
+
+/// CLI11 would also cut a line at a # inside quotes.
+std::string_view without_comment(std::string_view line) {
+    char open_quote = 0;
+    for (std::size_t at = 0; at < line.size(); ++at) {
+        if (open_quote == 0 && line[at] == '#') return line.substr(0, at);
+        if (line[at] == open_quote) {
+            open_quote = 0;
+        } else if (open_quote == 0 && (line[at] == '"' || line[at] == '\'')) {
+            open_quote = line[at];
+        }
+    }
+    return line;
+}
+
+std::vector<CLI::ConfigItem> config_items(const std::string& path) {
+    std::ifstream file{path};
+    if (!file || std::filesystem::is_directory(path))
+        throw CLI::FileError{"cannot read the config file " + quote(path)};
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    std::stringstream text;
+    for (std::string line; std::getline(file, line);) {
+        if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+        text << without_comment(line) << '\n';
+    }
+    return CLI::ConfigTOML{}.comment('\n')->from_config(text);
+}
+
+void read_config(CLI::App& app, const std::string& path) {
+    for (const auto& item : config_items(path)) {
+        auto key = item.fullname();
+        std::ranges::replace(key, '_', '-');
+        auto* option = app.get_option_no_throw("--" + key);
+        if (option == nullptr || !option->get_configurable()) {
+            throw CLI::ConfigError{fmt::format("{}: unknown key {}", path, quote(item.fullname()))};
+        }
+        fall_back(*option, item.inputs, path);
+    }
+}
+
+}  // namespace
+
+void read_command_line(int argc, const char* const* argv, Invocation& invocation) {
+    Extras extras;
+    CLI::App app{"Serves Diorama scenes over TCP, WebSocket and HTTP.", "dioramad"};
+    app.footer(footer);
+    app.set_version_flag("--version", "dioramad " DIORAMA_VERSION);
+    app.option_defaults()->always_capture_default()->take_last();
+    app.add_option("--config", extras.config, "A file of key = value lines")->type_name("FILE")->configurable(false);
+    add_network_options(app, invocation.server);
+    add_scene_options(app, invocation.server);
+    add_store_options(app, invocation.server, extras);
+    add_log_options(app, invocation.log);
+    app.fallthrough();  // A subcommand takes the options above after its name too.
+    add_store_commands(app, invocation);
+
+    try {
+        app.parse(argc, argv);
+        read_environment(app);
+        if (!extras.config.empty()) read_config(app, extras.config);
+    } catch (const CLI::ParseError& error) {
+        invocation.exit_status = app.exit(error) == 0 ? 0 : exit_misused;
+    }
+    if (extras.in_memory) invocation.server.data.clear();
+}
+
+}  // namespace diorama::server

@@ -1,0 +1,69 @@
+// dioramad
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "protocol/support.hpp"
+#include "server/main/command_line.hpp"
+#include "server/net/network.hpp"
+
+namespace diorama::server {
+namespace {
+
+/// Call it before any thread starts. Threads inherit the mask, so these signals then wait for sigwait().
+sigset_t hold_stop_signals() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    return signals;
+}
+
+Status serve(const ServerOptions& options) {
+    const auto stop_signals = hold_stop_signals();
+    raise_descriptor_limit();
+    DIORAMA_LET(server, Server::start(options));
+    spdlog::info("dioramad {} serves {}, with scenes in {}", DIORAMA_VERSION, server.url(),
+                 options.data.empty() ? "memory" : quote(options.data));
+    std::printf("listening on %s\n", server.url().c_str());
+    std::fflush(stdout);
+
+    int signal = 0;
+    sigwait(&stop_signals, &signal);
+    spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
+    DIORAMA_TRY(server.stop());
+    spdlog::info("stopped");
+    return {};
+}
+
+int run(int argc, const char* const* argv) {
+    // A closed pipe or an oversized file should fail one write, and not end the process.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+
+    Invocation invocation;
+    read_command_line(argc, argv, invocation);
+    if (invocation.exit_status) return *invocation.exit_status;
+    start_logging(invocation.log);
+
+    const auto status = invocation.offline ? invocation.offline() : serve(invocation.server);
+    if (status) return 0;
+    // The reason for failing is given even with the log off.
+    spdlog::set_level(spdlog::level::err);
+    spdlog::error("{}", status.error().to_string());
+    return exit_failed;
+}
+
+}  // namespace
+}  // namespace diorama::server
+
+int main(int argc, char** argv) {
+    try {
+        return diorama::server::run(argc, argv);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "dioramad: %s\n", error.what());
+        return diorama::server::exit_failed;
+    }
+}
