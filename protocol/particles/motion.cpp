@@ -7,7 +7,7 @@
 namespace diorama::protocol {
 namespace {
 
-Vec3 unit_or_zero(const Vec3& vector) {
+inline Vec3 unit_or_zero(const Vec3& vector) {
     const float square = glm::dot(vector, vector);
     return square > 0 ? vector * (1 / std::sqrt(square)) : Vec3{0};
 }

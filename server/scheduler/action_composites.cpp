@@ -17,7 +17,7 @@ void ActionRunner::start(const RunView& run) {
     start(*run.top);
 }
 
-bool ActionRunner::interpret(const RunView& run, double elapsed) {
+bool ActionRunner::advance(const RunView& run, double elapsed) {
     run_ = run;
     removed_ = false;
     steps_ = 0;
@@ -100,7 +100,7 @@ bool ActionRunner::advance_ease(const Part& part, double time) {
 
 bool ActionRunner::advance_repeat(const Part& part, double time) {
     const Part& child = *part.first_child();
-    const double times = part.type == ActionType::repeat ? part.source->times.value_or(1) : forever;
+    const double times = part.type == ActionType::repeat ? part.times : forever;
     double& completed = words_of(part)[0];
     if (completed >= times) return true;
 

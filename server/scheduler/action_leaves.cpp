@@ -71,7 +71,7 @@ void ActionRunner::apply_leaf(const Part& leaf, double progress) {
     double* words = words_of(leaf);
     const glm::dvec3 value{leaf.value};
     switch (type.changes) {
-        case channel::position: return move(run_.slot, offset_of(leaf, progress), words);
+        case channel::position: return move(editor_, run_.slot, offset_of(leaf, progress), words);
         case channel::orientation: {
             const glm::dquat start{words[3], words[0], words[1], words[2]};
             if (!type.absolute) return set_orientation(start * turn_of(*leaf.source, progress));
@@ -134,7 +134,7 @@ void ActionRunner::apply_net(const NetEffect& effect) {
         // What is owed is an offset that has been applied too little.
         glm::dvec3 applied = -vec3_at(run_.words);
         const glm::dvec3 before = applied;
-        move(run_.slot, effect.position, &applied.x);
+        move(editor_, run_.slot, effect.position, &applied.x);
         if (is_finite(Vec3{glm::dvec3{pose.position} + effect.position - before})) {
             put(effect.position - applied, run_.words);
         }

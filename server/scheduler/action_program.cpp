@@ -45,6 +45,7 @@ private:
         Part part{.duration = action.duration.value_or(0),
                   .source = &action,
                   .first_word = first_word,
+                  .times = action.times.value_or(0),
                   .type = type_of(action),
                   .takes_progress = takes_progress(action)};
         std::copy_n(action.value.begin(), std::min<std::size_t>(action.value.size(), 3), &part.value.x);

@@ -18,8 +18,9 @@ struct Part {
     std::uint32_t size = 1;
     /// Where its state starts, among the words of its run.
     std::uint32_t first_word = 0;
-    /// For a repeat: the index of one iteration's NetEffect.
+    /// For a repeat: the index of one iteration's NetEffect, and how many there are.
     std::uint32_t iteration = 0;
+    std::uint32_t times = 0;
     ActionType type = ActionType::delay;
     /// A leaf, or eases around one. These take a progress, which may leave [0, 1], and not a time.
     bool takes_progress = false;

@@ -35,13 +35,30 @@ public:
     void start(const RunView& run);
 
     /// Takes a run to `elapsed` seconds. Returns true if it finished, or removed its node.
-    bool advance(const RunView& run, double elapsed) {
-        const Part& top = *run.top;
-        const bool is_move = top.type == ActionType::move_by || top.type == ActionType::move_to;
-        if (!is_move || reached(elapsed, top.duration)) return interpret(run, elapsed);
-        // Crowds are made of lone moves, so those skip the interpreter.
-        move(run.slot, straight_offset(top, run.words, elapsed / top.duration), run.words);
-        return false;
+    bool advance(const RunView& run, double elapsed);
+
+    /// Does the same if the run is in the midst of one straight move, and returns whether it was. Crowds spend nearly
+    /// every tick there, and this is several times cheaper.
+    static bool glide(Editor& editor, const RunView& run, double elapsed) {
+        double time = elapsed;
+        for (const Part* part = run.top;;) {
+            double* words = run.words + part->first_word;
+            if (part->type == ActionType::move_by || part->type == ActionType::move_to) {
+                if (reached(time, part->duration)) return false;
+                move(editor, run.slot, straight_offset(*part, words, time / part->duration), words);
+                return true;
+            }
+            if (part->type == ActionType::sequence && words[0] < part->size - 1) {
+                time = std::max(0.0, time - words[1]);
+                part = part->first_child() + static_cast<std::uint32_t>(words[0]);
+            } else if (part->type == ActionType::repeat_forever ||
+                       (part->type == ActionType::repeat && words[0] < part->times)) {
+                part = part->first_child();
+                time = std::max(0.0, time - words[0] * part->duration);
+            } else {
+                return false;
+            }
+        }
     }
 
 private:
@@ -54,19 +71,18 @@ private:
     }
 
     /// Moves a node by what `offset` exceeds `applied`. That follows the rounded position, so errors do not add up.
-    void move(Slot slot, const glm::dvec3& offset, double* applied) {
-        const glm::dvec3 from{editor_.state().poses[slot].position};
+    static void move(Editor& editor, Slot slot, const glm::dvec3& offset, double* applied) {
+        const glm::dvec3 from{editor.state().poses[slot].position};
         const Vec3 to{from + (offset - vec3_at(applied))};
         if (!std::isfinite(to.x) || !std::isfinite(to.y) || !std::isfinite(to.z)) return;
         put(vec3_at(applied) + (glm::dvec3{to} - from), applied);
-        editor_.set<field::Position>(slot, to);
+        editor.set<field::Position>(slot, to);
     }
 
     [[nodiscard]] double* words_of(const Part& part) const { return run_.words + part.first_word; }
     [[nodiscard]] bool over_budget() const { return steps_ > allowance_; }
 
     // action_composites.cpp. Times are the part's own, and `forever` takes it to its end.
-    bool interpret(const RunView& run, double elapsed);
     void start(const Part& part);
     bool advance(const Part& part, double time);
     bool advance_sequence(const Part& part, double time);

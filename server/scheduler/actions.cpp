@@ -77,11 +77,8 @@ void Actions::stop_all(NodeId node) {
 void Actions::tick(Tick& tick) {
     if (idle()) return;
     ActionRunner runner{stage_.editor, tick.events};
-    for (std::size_t row = 0; row < table_.runs.size(); ++row) {
-        Run& run = table_.runs[row];
-        if (!run.alive || stage_.paused(run.slot)) continue;
-        advanced_ = true;
-        run.elapsed += tick.dt;
+    for (std::size_t row = glide_from(0, tick.dt); row < table_.runs.size(); row = glide_from(row + 1, tick.dt)) {
+        const Run& run = table_.runs[row];
         // One that removed its node has ended already.
         if (!runner.advance(view(row), run.elapsed) || !run.alive) continue;
         const StartedAction& started = table_.details[row].started;
@@ -90,6 +87,24 @@ void Actions::tick(Tick& tick) {
         end(row);
     }
     compact();
+}
+
+[[gnu::flatten]] std::size_t Actions::glide_from(std::size_t row, double dt) {
+    // Locals, since after each write to a node the compiler would load members again.
+    Editor& editor = stage_.editor;
+    const auto& traits = editor.state().traits;
+    const std::span runs{table_.runs};
+    const Part* const parts = table_.parts.data();
+    double* const words = table_.words.data();
+    for (; row < runs.size(); ++row) {
+        Run& run = runs[row];
+        if (!run.alive || traits[run.slot].paused) continue;
+        advanced_ = true;
+        run.elapsed += dt;
+        if (!ActionRunner::glide(editor, {run.slot, parts + run.first_part, words + run.first_word}, run.elapsed))
+            break;
+    }
+    return row;
 }
 
 RunView Actions::view(std::size_t row) {

@@ -68,6 +68,8 @@ private:
     [[nodiscard]] std::size_t count_on(NodeId node) const;
     [[nodiscard]] std::size_t part_count(std::size_t row) const;
 
+    /// Adds `dt` to the runs from `row` on, and glides them. Returns the first that needs more than that.
+    std::size_t glide_from(std::size_t row, double dt);
     std::size_t append(StartedAction started, Slot slot);
     void end(std::size_t row);
     void end_tagged(NodeId node, const std::string& tag);
