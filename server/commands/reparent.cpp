@@ -51,9 +51,12 @@ std::optional<ExactPose> absorb(const glm::dmat4& remainder, const Pose& pose, c
 Status keep_matrix(Transaction& transaction, Slot slot, Slot parent, const glm::dmat4& to_parent) {
     const SceneState& state = transaction.state();
     glm::dmat4 remainder = to_parent * protocol::parent_frame(state, slot);
-    const auto signs = protocol::signs_of(state.world_flags[state.parents[slot]] ^ state.world_flags[parent]);
     Attributes attributes = *state.attributes[slot];
-    if (const auto pose = absorb(remainder, state.poses[slot], attributes, signs)) {
+    // Best are the signs under which the world scale reads as it did. A pre_matrix has hidden which those are.
+    const auto signs = protocol::signs_of(state.world_flags[state.parents[slot]] ^ state.world_flags[parent]);
+    auto pose = attributes.pre_matrix ? std::nullopt : absorb(remainder, state.poses[slot], attributes, signs);
+    if (!pose) pose = absorb(remainder, state.poses[slot], attributes, glm::dvec3{1});
+    if (pose) {
         DIORAMA_TRY(store(transaction, slot, *pose));
         attributes.pre_matrix.reset();
     } else {

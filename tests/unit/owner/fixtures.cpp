@@ -1,0 +1,187 @@
+#include "tests/unit/owner/fixtures.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "protocol/codec/json_values.hpp"
+#include "protocol/codec/wire.hpp"
+
+namespace diorama::server {
+
+std::string describe(const protocol::SceneState& state, Slot slot, protocol::Detail detail) {
+    std::string text = fmt::format("parent {} arrival {} ", raw(state.ids[state.parents[slot]]), state.arrivals[slot]);
+    const auto add_pose = [&](const Pose& pose) {
+        protocol::append_json(text, pose.position);
+        protocol::append_json(text, pose.orientation);
+        protocol::append_json(text, pose.scale);
+    };
+    add_pose(state.poses[slot]);
+    protocol::append_json_members(text, *state.attributes[slot]);
+    const bool shared = detail >= protocol::Detail::shared;
+    text += shared ? state.names[slot] : "";
+    protocol::append_json(text, shared ? *state.metadata[slot] : Metadata{});
+    protocol::append_json(text, shared ? *state.entities[slot] : Entities{});
+    if (detail == protocol::Detail::stored) add_pose(state.initials[slot]);
+    return text;
+}
+
+Portrait portray(const protocol::SceneState& state, protocol::Detail detail) {
+    Portrait portrait;
+    for (const Slot slot : state.subtree(root_slot)) portrait[state.ids[slot]] = describe(state, slot, detail);
+    return portrait;
+}
+
+NodeId RandomBatches::any_node(const protocol::SceneState& state) {
+    for (;;) {
+        if (const auto slot = static_cast<Slot>(below(state.slot_end)); state.alive(slot)) return state.ids[slot];
+    }
+}
+
+Vec3 RandomBatches::any_vector() { return Vec3{below(9), below(9), below(9)} / 4.0F - 0.9F; }
+
+Properties RandomBatches::any_properties() {
+    switch (below(8)) {
+        case 0: return {.position = any_vector(), .scale = any_vector()};
+        case 1: return {.orientation = Quat{1, any_vector()}};
+        case 2: return {.z_order = static_cast<int>(below(3)) - 1};
+        case 3: return {.visible = below(2) == 0, .paused = below(4) == 0};
+        case 4: return {.metadata = Metadata{{{any_name(), {below(3) == 0 ? "null" : "[1]"}}}}};
+        case 5: return {.compose = below(2) == 0 ? Compose::components : Compose::matrix};
+        default: return {.name = any_name()};
+    }
+}
+
+Command RandomBatches::any_command(const protocol::SceneState& state) {
+    // A name may mean a node that this same batch made.
+    const auto node = [&] { return below(12) == 0 ? NodeRef{any_name()} : NodeRef{any_node(state)}; };
+    const bool crowded = state.node_count > 50;
+    switch (below(crowded ? 16 : 24)) {
+        case 0:
+        case 1: return op::Destroy{node()};
+        case 2:
+        case 3:
+        case 4: return op::Reparent{node(), node(), below(4) == 0};
+        case 5:
+        case 6: return op::Set{node(), any_properties()};
+        case 7: return op::Translate{node(), any_vector(), Space::world};
+        case 8:
+            return op::SetMany{.nodes = {any_node(state), any_node(state)}, .positions = {any_vector(), any_vector()}};
+        case 9: return op::SaveInitial{node()};
+        case 10: return op::Attach{node(), {.name = below(2) == 0 ? "lamp" : "", .data = Light{}}};
+        case 11: return below(2) == 0 ? Command{op::MoveEntity{node(), "lamp", node()}} : op::Detach{node(), "lamp"};
+        case 12: return op::Emit{.name = any_name()};
+        case 13:
+            return op::RunAction{node(), action::sequence({action::move_by(0.5, any_vector()), action::remove_self()})};
+        case 14:
+            return op::AddTimer{
+                .interval = 0.2, .count = 2, .commands = {op::Reparent{node(), node()}, op::Create{node()}}};
+        case 15: return op::RunAction{node(), action::rotate_by(1, {0, 1, 0}, 90)};
+        case 16: return op::Clone{node(), node()};
+        case 17: return op::Ensure{"/" + any_name() + "/" + any_name()};
+        default: return op::Create{node(), any_properties()};
+    }
+}
+
+Batch RandomBatches::next(const protocol::SceneState& state) {
+    Batch commands(1 + below(4));
+    for (Command& command : commands) command = any_command(state);
+    return commands;
+}
+
+void TestPeer::send(std::vector<Output> outputs) {
+    ++writes;
+    std::ranges::move(outputs, std::back_inserter(unread));
+}
+
+void TestPeer::connect(SceneOwner& owner) {
+    static std::uint64_t connections = 0;
+    owner_ = &owner;
+    id_ = PeerId{++connections};
+    unread.clear();
+    replies.clear();
+    deltas_ = 0;
+    closed = false;
+    owner.connect(id_, {.user = "tester", .identity = welcome ? std::optional{welcome->identity} : std::nullopt},
+                  shared_from_this());
+}
+
+void TestPeer::disconnect() { owner_->disconnect(id_); }
+
+void TestPeer::resume() { tell(protocol::Subscribe{.roots = {roots.begin(), roots.end()}, .resume = resume_point}); }
+
+void TestPeer::read(const std::function<void()>& on_delta) {
+    for (const Output& output : std::exchange(unread, {})) {
+        if (const auto* frame = std::get_if<protocol::Frame>(&output)) {
+            take_frame(*frame, on_delta);
+            continue;
+        }
+        FrameSource& source = *std::get<std::shared_ptr<FrameSource>>(output);
+        for (std::size_t index = 0; !source.frame(index).empty(); ++index) take_frame(source.frame(index), on_delta);
+    }
+}
+
+void TestPeer::take_frame(const protocol::Frame& frame, const std::function<void()>& on_delta) {
+    auto message = protocol::decode(frame.bytes()).value();
+    if (const auto* greeting = std::get_if<protocol::Welcome>(&message)) welcome = *greeting;
+    if (const auto* subscribed = std::get_if<protocol::Subscribed>(&message)) next_roots_ = subscribed->roots;
+    auto* delta = std::get_if<protocol::Delta>(&message);
+    if (!delta) return replies.push_back(std::move(message));
+
+    ++chunks;
+    gathered_.append(std::move(delta->changes));
+    std::ranges::move(delta->events, std::back_inserter(events));
+    if (delta->more) return;
+    DIORAMA_ASSERT(delta->snapshot || delta->revision >= revision);
+    changes.clear();
+    applier_.apply(std::exchange(gathered_, {}), delta->snapshot, &changes).value();
+    revision = delta->revision;
+    resume_point = {welcome->epoch, revision};
+    roots = next_roots_;
+    events_missed |= delta->events_missed;
+    tell(protocol::Received{++deltas_});
+    if (on_delta) on_delta();
+}
+
+Stage::Stage(SceneSettings settings, std::vector<Record> stored) {
+    // Random timers are refused all the time, and each would say so.
+    spdlog::set_level(spdlog::level::err);
+    auto authority = std::make_unique<Authority>();
+    for (const Record& record : stored) authority->replay(record).value();
+    owner = std::make_unique<SceneOwner>(StoredScene{{"stage", settings}, protocol::SceneUid{7}},
+                                         protocol::Epoch{stored.size() + 1}, std::move(authority), metrics, now);
+    journal = std::move(stored);
+    sync_journal();
+}
+
+void Stage::run(std::chrono::milliseconds passed) {
+    owner->advance(now += passed);
+    std::ranges::move(owner->take_records(), std::back_inserter(journal));
+}
+
+void Stage::sync_journal() {
+    run();
+    owner->on_journal({.durable_records = owner->authority().record_count()});
+    run();
+}
+
+Result<Receipt> Stage::apply(const Batch& commands) {
+    auto receipt = owner->authority().apply(commands, {.author = "stage"});
+    run();
+    return receipt;
+}
+
+std::shared_ptr<TestPeer> Stage::join() {
+    auto peer = std::make_shared<TestPeer>();
+    peer->connect(*owner);
+    peer->read();
+    return peer;
+}
+
+std::shared_ptr<TestPeer> Stage::subscribe(std::vector<NodeRef> roots) {
+    auto peer = join();
+    peer->tell(protocol::Subscribe{.roots = std::move(roots)});
+    run();
+    peer->read();
+    return peer;
+}
+
+}  // namespace diorama::server
