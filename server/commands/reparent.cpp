@@ -16,7 +16,7 @@ struct ExactPose {
     glm::dvec3 scale;
 };
 
-Status store(Transaction& transaction, Slot slot, const ExactPose& pose) {
+Status store_pose(Transaction& transaction, Slot slot, const ExactPose& pose) {
     DIORAMA_LET(position, storable(pose.position, "position"));
     DIORAMA_LET(orientation, unit_quaternion(pose.orientation, "orientation"));
     DIORAMA_LET(scale, storable(pose.scale, "scale"));
@@ -57,7 +57,7 @@ Status keep_matrix(Transaction& transaction, Slot slot, Slot parent, const glm::
     auto pose = attributes.pre_matrix ? std::nullopt : absorb(remainder, state.poses[slot], attributes, signs);
     if (!pose) pose = absorb(remainder, state.poses[slot], attributes, glm::dvec3{1});
     if (pose) {
-        DIORAMA_TRY(store(transaction, slot, *pose));
+        DIORAMA_TRY(store_pose(transaction, slot, *pose));
         attributes.pre_matrix.reset();
     } else {
         for (int column = 0; column < 4; ++column) {
@@ -79,7 +79,7 @@ Status keep_components(Transaction& transaction, Slot slot, Slot parent, const g
     if (attributes.inherit_orientation)
         pose.orientation = glm::conjugate(glm::dquat{above.orientation}) * pose.orientation;
     if (attributes.inherit_scale) pose.scale /= glm::dvec3{above.scale};
-    return store(transaction, slot, pose);
+    return store_pose(transaction, slot, pose);
 }
 
 /// Changes the local values to those that give the same world matrix under `parent`.

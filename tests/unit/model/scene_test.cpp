@@ -9,7 +9,7 @@ namespace {
 
 using Kind = NodeChange::Kind;
 
-Slot add(Scene& scene, Slot parent, std::string name) {
+Slot add_named(Scene& scene, Slot parent, std::string name) {
     const Slot slot = scene.allocate();
     scene.insert(slot, NodeId{scene.next_arrival()}, parent, scene.next_arrival(), {.name = std::move(name)});
     return slot;
@@ -52,8 +52,8 @@ TEST_CASE("a copy of a column keeps its values while the original changes and gr
 
 TEST_CASE("paths escape slashes and must fit one node") {
     Scene scene;
-    const Slot twin = add(scene, root_slot, "twin");
-    const Slot odd = add(scene, add(scene, root_slot, "twin"), R"(a/b\c)");
+    const Slot twin = add_named(scene, root_slot, "twin");
+    const Slot odd = add_named(scene, add_named(scene, root_slot, "twin"), R"(a/b\c)");
     CHECK(path_of(scene.state(), odd) == R"(/twin/a\/b\\c)");
     CHECK(scene.resolve(path_of(scene.state(), odd)).value() == odd);
     CHECK(scene.resolve("/").value() == root_slot);
@@ -76,7 +76,7 @@ TEST_CASE("the name index agrees with a scan through renames and moves and remov
         const Slot slot = slots[random() % slots.size()];
         const Slot other = slots[random() % slots.size()];
         if (slot == root_slot || (slots.size() < 20 && round % 2 == 0)) {
-            add(scene, slot, any_name());
+            add_named(scene, slot, any_name());
         } else if (round % 3 == 0) {
             scene.set_name(slot, any_name());
         } else if (round % 3 == 1 && !scene.contains(slot, other)) {
