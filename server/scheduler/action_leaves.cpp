@@ -104,8 +104,11 @@ void ActionRunner::finish_leaf(const Part& leaf) {
     if (changes != channel::position || &leaf == run_.top) return;
 
     const glm::dvec3 offset = offset_of(leaf, 1);
-    const glm::dvec3 owed = vec3_at(run_.words) + (offset - vec3_at(words_of(leaf)));
+    owe(vec3_at(run_.words) + (offset - vec3_at(words_of(leaf))));
     put(offset, words_of(leaf));
+}
+
+void ActionRunner::owe(const glm::dvec3& owed) {
     // More than rounding means that a write was skipped, and that stays skipped.
     const glm::dvec3 rounding = glm::abs(glm::dvec3{editor_.state().poses[run_.slot].position}) * 0x1p-22;
     put(glm::mix(glm::dvec3{0}, owed, glm::lessThanEqual(glm::abs(owed), rounding)), run_.words);
@@ -132,12 +135,9 @@ void ActionRunner::apply_net(const NetEffect& effect) {
     const Channels summed = effect.summed();
     if ((summed & channel::position) != 0) {
         // What is owed is an offset that has been applied too little.
-        glm::dvec3 applied = -vec3_at(run_.words);
-        const glm::dvec3 before = applied;
-        move(editor_, run_.slot, effect.position, &applied.x);
-        if (is_finite(Vec3{glm::dvec3{pose.position} + effect.position - before})) {
-            put(effect.position - applied, run_.words);
-        }
+        std::array applied{-run_.words[0], -run_.words[1], -run_.words[2]};
+        move(editor_, run_.slot, effect.position, applied.data());
+        owe(effect.position - vec3_at(applied.data()));
     }
     if ((summed & channel::orientation) != 0) set_orientation(glm::dquat{pose.orientation} * effect.orientation);
     if ((summed & channel::scale) != 0) set_scale(glm::dvec3{pose.scale} * effect.scale);

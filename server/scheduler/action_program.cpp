@@ -48,7 +48,7 @@ private:
                   .times = action.times.value_or(0),
                   .type = type_of(action),
                   .takes_progress = takes_progress(action)};
-        std::copy_n(action.value.begin(), std::min<std::size_t>(action.value.size(), 3), &part.value.x);
+        for (int axis = 0; axis < 3 && axis < std::ssize(action.value); ++axis) part.value[axis] = action.value[axis];
 
         const std::size_t index = parts_.size();
         parts_.emplace_back();

@@ -63,7 +63,12 @@ public:
 
 private:
     static glm::dvec3 vec3_at(const double* words) { return {words[0], words[1], words[2]}; }
-    static void put(const glm::dvec3& value, double* words) { std::copy_n(&value.x, 3, words); }
+    /// One at a time: a block copy of numbers that were just computed stalls on their stores.
+    static void put(const glm::dvec3& value, double* words) {
+        words[0] = value.x;
+        words[1] = value.y;
+        words[2] = value.z;
+    }
 
     static glm::dvec3 straight_offset(const Part& part, const double* words, double progress) {
         const glm::dvec3 value{part.value};
@@ -95,6 +100,7 @@ private:
     void start_leaf(const Part& leaf);
     void apply_leaf(const Part& leaf, double progress);
     void finish_leaf(const Part& leaf);
+    void owe(const glm::dvec3& owed);
     void apply_net(const NetEffect& effect);
     [[nodiscard]] glm::dvec3 offset_of(const Part& leaf, double progress) const;
     void recolor(const Part& leaf, double progress);

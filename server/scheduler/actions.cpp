@@ -8,6 +8,7 @@ namespace {
 
 /// What comparing one tag counts as.
 constexpr std::size_t tag_steps = 4;
+constexpr std::size_t prefetch_rows = 16;
 
 }  // namespace
 
@@ -97,6 +98,9 @@ void Actions::tick(Tick& tick) {
     const Part* const parts = table_.parts.data();
     double* const words = table_.words.data();
     for (; row < runs.size(); ++row) {
+        const Run& ahead = runs[std::min(row + prefetch_rows, runs.size() - 1)];
+        __builtin_prefetch(parts + ahead.first_part);
+        __builtin_prefetch(words + ahead.first_word);
         Run& run = runs[row];
         if (!run.alive || traits[run.slot].paused) continue;
         advanced_ = true;
