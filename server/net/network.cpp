@@ -93,6 +93,7 @@ public:
     AsioNetwork(const AsioNetwork&) = delete;
     AsioNetwork& operator=(const AsioNetwork&) = delete;
 
+    // NOLINTNEXTLINE(bugprone-exception-escape): threads that cannot be told to stop cannot be left running either
     ~AsioNetwork() override {
         // Accepting ends first, so that no worker is handed a connection after it has been told to stop.
         asio::post(accepting_.io(), [this] { stop_listening(); });
