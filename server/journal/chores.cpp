@@ -1,5 +1,6 @@
 #include "server/journal/chores.hpp"
 
+#include <pthread.h>
 #include <spdlog/spdlog.h>
 
 namespace diorama::server::journal {
@@ -21,6 +22,10 @@ void Chores::stop() {
 }
 
 void Chores::run() {
+    // It keeps its share of the processor, but does not take it from a tick on waking. Failure only loses that.
+    const sched_param no_priority{};
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);
+
     std::unique_lock lock{mutex_};
     while (!stopping_) {
         if (waiting_.empty()) {

@@ -51,6 +51,10 @@ public:
     void checkpoint(Checkpoint checkpoint) override {
         bytes_since_checkpoint_ = 0;
         checkpoints_->busy = true;
+        // World values are not stored, and the next tick would have to copy each page of them that stayed pinned.
+        checkpoint.state.worlds = {};
+        checkpoint.state.world_flags = {};
+        checkpoint.state.world_parts = {};
         writer_.when_durable(*stream_, [&keeper = keeper_, scene = scene_, position = position_, state = checkpoints_,
                                         pinned = std::make_shared<Checkpoint>(std::move(checkpoint))] {
             keeper.checkpoint(scene, position, pinned, state);

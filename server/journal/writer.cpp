@@ -244,7 +244,8 @@ Status Writer::commit(std::span<const store::Write> writes) {
 void Writer::settle(Stream& stream, const Status& outcome) {
     const bool was_failing = stream.back_off.failing();
     if (outcome && was_failing) spdlog::info("scene {} can be written again", quote(stream.name));
-    if (!outcome && !was_failing) spdlog::error("scene {}: {}", quote(stream.name), outcome.error().message);
+    if (!outcome && !was_failing)
+        spdlog::error("cannot write scene {}: {}", quote(stream.name), outcome.error().message);
 
     std::unique_lock lock{mutex_};
     if (outcome) {
