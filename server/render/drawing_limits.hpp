@@ -1,0 +1,16 @@
+// What bounds the work of one frame. docs/limits.md explains each.
+#pragma once
+
+#include <cstddef>
+
+namespace diorama::limits {
+
+inline constexpr std::size_t lights_per_frame = 32;
+inline constexpr std::size_t particles_per_frame = 2'000'000;
+inline constexpr std::size_t particle_steps_per_frame = 200'000'000;
+inline constexpr std::size_t triangles_per_frame = 1'000'000'000;
+/// The square of a coordinate must fit in a float.
+inline constexpr float drawn_reach = 1e18F;
+inline constexpr float light_scale = 1e6F;
+
+}  // namespace diorama::limits

@@ -1,0 +1,36 @@
+// Shared by both stages. The macros in capitals are features, each 0 or 1, and limits: programs.cpp defines them.
+// Positions are measured from the eye, along the world's axes.
+
+const float pi = 3.14159265;
+
+struct Lamp {
+    vec4 position;   // w: 0 for a directional light, else 1
+    vec4 direction;  // The way it shines. w: 1 / range, or 0
+    vec4 radiance;
+    vec4 cone;       // The scale and offset that take the cosine from the axis to 0 at the rim and 1 at the core
+};
+
+// FrameBlock in frame_block.hpp has the same layout.
+layout(std140, binding = 0) uniform Frame {
+    vec4 eye;      // In the world. w: 1 if orthographic
+    vec4 forward;
+    float exposure;
+    float environment;
+    int lamp_count;
+    int cascade_count;
+    vec4 cascade_ends;
+    vec4 cascade_texel_sizes;
+    mat4 cascade_clips[MOST_CASCADES];
+    Lamp sun;
+    Lamp lamps[MOST_LAMPS];
+} frame;
+
+// Which values pass between the stages. A software rasteriser pays for each, for every triangle.
+#define MAPPED (BASE_COLOR_MAP == 1 || METAL_MAP == 1 || NORMAL_MAP == 1 || OCCLUSION_MAP == 1 || EMISSIVE_MAP == 1)
+#define WITH_UVS (MAPPED || PARTICLE == 1)
+#define WITH_POSITION (LIT == 1 || DATA_PASS == 1)
+
+vec3 unit_or(vec3 vector, vec3 fallback) {
+    float largest = max(max(abs(vector.x), abs(vector.y)), abs(vector.z));
+    return largest > 1e-30 && largest < 1e30 ? normalize(vector / largest) : fallback;
+}
