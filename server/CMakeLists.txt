@@ -10,10 +10,15 @@ target_compile_options(diorama_scheduler PRIVATE -fno-tree-slp-vectorize)
 diorama_library(stream stream diorama::commands)
 diorama_library(owner owner diorama::scheduler diorama::stream)
 
+# Assets, and the geometry that a scene draws with them.
+diorama_library(assets assets diorama_server_headers diorama::asset_format PkgConfig::spng PkgConfig::turbojpeg)
+diorama_library(spatial spatial diorama::assets diorama::model)
+add_subdirectory(render)
+
 # Scenes at rest.
 diorama_library(store store diorama_server_headers SQLite::SQLite3)
 diorama_library(journal journal diorama::owner diorama::store zstd::libzstd_shared PkgConfig::xxhash)
-diorama_library(history history diorama::journal)
+diorama_library(history history diorama::journal diorama::asset_format)
 
 # Many scenes, on threads and sockets.
 diorama_library(net net diorama_server_headers diorama::codec)
@@ -22,6 +27,10 @@ target_compile_options(diorama_net PRIVATE -Wno-mismatched-new-delete)
 diorama_library(host host diorama::owner)
 diorama_library(http http diorama::host diorama::history)
 target_compile_definitions(diorama_http PUBLIC DIORAMA_VERSION="${PROJECT_VERSION}")
-diorama_library(server embed diorama::http diorama::net)
+diorama_library(frames frames diorama::http diorama::render PkgConfig::deflate PkgConfig::turbojpeg)
+diorama_library(asset_service asset_service diorama::http diorama::spatial)
+diorama_library(gltf gltf diorama::scheduler diorama::spatial diorama::model_file absl::strings draco::draco)
+diorama_library(models models diorama::gltf diorama::http)
+diorama_library(server embed diorama::models diorama::frames diorama::asset_service diorama::http diorama::net)
 
 diorama_program(dioramad main diorama::server CLI11::CLI11)

@@ -40,6 +40,11 @@ struct HttpResponse {
     std::string allow{};
     /// Kept alive until the response has been written.
     std::shared_ptr<const void> ticket{};
+    /// Further headers, by name. No user's text may go into one.
+    std::vector<std::pair<std::string, std::string>> headers{};
+    /// If set, the body goes on until the connection ends. Each time that all so far has been written, this is asked
+    /// for the next piece, which is the body of its answer. A refusal ends the response.
+    std::function<void(std::function<void(HttpResponse)>)> more{};
 };
 
 /// To be called once, from any thread.

@@ -1,6 +1,8 @@
 // The commands of the `diorama` program. docs/cli.md describes each.
 #pragma once
 
+#include <map>
+
 #include "client/cli/context.hpp"
 #include "client/cli/words.hpp"
 
@@ -39,6 +41,17 @@ struct Arguments {
     std::string revision;
     std::string to_revision;
     std::size_t limit = 20;
+
+    std::vector<float> ray_origin;
+    std::vector<float> ray_direction{0, 0, -1};
+    std::vector<float> box;
+
+    /// By the names of protocol::shot_settings().
+    std::map<std::string, std::string, std::less<>> shot;
+    std::optional<std::string> output;
+    std::optional<std::string> format;
+    std::optional<std::size_t> frames;
+    double fps = 30;
 };
 
 using Run = Status (*)(Context& context, const Arguments& arguments);
@@ -69,6 +82,18 @@ Status stop(Context& context, const Arguments& arguments);
 Status emit(Context& context, const Arguments& arguments);
 Status run_action(Context& context, const Arguments& arguments);
 Status stop_action(Context& context, const Arguments& arguments);
+
+// rendering.cpp
+Status render_frames(Context& context, const Arguments& arguments);
+
+// models.cpp
+Status import_file(Context& context, const Arguments& arguments);
+Status export_file(Context& context, const Arguments& arguments);
+
+// assets.cpp
+Status put_asset(Context& context, const Arguments& arguments);
+Status get_asset(Context& context, const Arguments& arguments);
+Status pick_nodes(Context& context, const Arguments& arguments);
 
 // history.cpp
 Status history(Context& context, const Arguments& arguments);

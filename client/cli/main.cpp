@@ -5,6 +5,7 @@
 
 #include "client/cli/commands.hpp"
 #include "client/cli/terminal.hpp"
+#include "protocol/model/shot_settings.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::cli {
@@ -48,6 +49,9 @@ public:
         add_writing_commands();
         add_clock_commands();
         add_motion_commands();
+        add_model_commands();
+        add_render_command();
+        add_asset_commands();
         add_history_commands();
         add_recording_commands();
     }
@@ -107,10 +111,11 @@ private:
     }
 
     CLI::App* family(const char* name, const char* help) {
-        return command(app_, name, help, nullptr)->require_subcommand(1)->group(group_);
+        return command(app_, name, help, nullptr)->require_subcommand(1);
     }
 
-    static CLI::Option* word(CLI::App* to, const char* name, std::string& value, const char* help) {
+    template <class Value>
+    static CLI::Option* word(CLI::App* to, const char* name, Value& value, const char* help) {
         return to->add_option(name, value, help)->check(rule("is empty", [](auto& text) { return !text.empty(); }));
     }
 
@@ -129,13 +134,13 @@ private:
     }
 
     CLI::Option* pairs(CLI::App* to, const char* name, const char* help) {
-        return to->add_option(name, arguments_.pairs, help)->check(rule("is not KEY=VALUE", [](auto& text) {
-            return text.find('=') != std::string::npos;
-        }));
+        return to->add_option(name, arguments_.pairs, help)
+            ->check(rule("is not KEY=VALUE, such as position=1,2,3",
+                         [](auto& text) { return text.find('=') != std::string::npos; }));
     }
 
     CLI::Option* view(CLI::App* to) {
-        return to->add_option("--view", arguments_.nodes, "Only this node's subtree. May be repeated")
+        return word(to, "--view", arguments_.nodes, "Only this node's subtree. May be repeated")
             ->allow_extra_args(false)
             ->type_name("NODE");
     }
@@ -244,10 +249,81 @@ private:
         word(sub, "--node", arguments_.node, "Only to those who see this node")->type_name("NODE");
     }
 
+    void add_model_commands() {
+        group_ = "Models";
+        auto* sub = on_scene(app_, "import", "Add a glTF model to a scene, which is created if missing", import_file);
+        word(sub, "FILE", arguments_.file, "A .gltf or .glb. Side files must be in its folder")->required();
+        word(sub, "--parent", arguments_.parent, "For the new group node. By default, the root")->type_name("NODE");
+        word(sub, "--name", arguments_.name, "For the new group node. By default, the file's name");
+
+        sub = on_scene(app_, "export", "Write a scene, or a subtree, as a .glb", export_file);
+        word(sub, "FILE", arguments_.file, "The file to create or replace")->required();
+        word(sub, "--node", arguments_.node, "Only this node's subtree")->type_name("NODE");
+    }
+
+    void add_render_command() {
+        group_ = "Frames";
+        auto* const sub = on_scene(app_, "render", "Draw a still, or a sequence", render_frames);
+        word(sub, "FILE", arguments_.file, "A .png, .jpg, .npy or .raw, or - for stdout. A sequence has %04d in it")
+            ->required();
+        sub->add_option("--output", arguments_.output, "By default, color")
+            ->check(CLI::IsMember({"color", "depth", "ids", "normals"}));
+        sub->add_option("--format", arguments_.format, "By default, as the file's name ends")
+            ->check(CLI::IsMember({"png", "jpeg", "npy", "raw"}));
+        auto* const frames = count(sub, "--frames", arguments_.frames, "Draw a sequence of this many")
+                                 ->check(rule("is not above 0", [](auto& text) { return number_in(text) > 0; }));
+        sub->add_option("--fps", arguments_.fps, "Frames a second. A manual or paused scene is stepped between them")
+            ->check(rule("is not from 0.001 to 1000",
+                         [](auto& text) { return number_in(text) >= 0.001 && number_in(text) <= 1000; }))
+            ->capture_default_str()
+            ->needs(frames);
+        add_shot_options(sub);
+    }
+
+    void add_shot_options(CLI::App* to) {
+        const auto set_size = [this](const std::string& size) {
+            arguments_.shot["width"] = size.substr(0, size.find('x'));
+            arguments_.shot["height"] = size.substr(size.find('x') + 1);
+        };
+        auto* const size =
+            to->add_option_function<std::string>("--size", set_size, "Such as 640x480")
+                ->type_name("WxH")
+                ->check(rule("is not WIDTHxHEIGHT", [](auto& text) { return text.find('x') != std::string::npos; }));
+        for (const auto& setting : protocol::shot_settings()) {
+            auto flag = fmt::format("--{}", setting.name);
+            std::ranges::replace(flag, '_', '-');
+            const auto set = [this, name = setting.name](const std::string& text) {
+                arguments_.shot.emplace(name, text);
+            };
+            to->add_option_function<std::string>(flag, set, std::string{setting.help})
+                ->type_name(std::string{setting.form});
+        }
+        size->excludes("--width", "--height");
+    }
+
+    void add_asset_commands() {
+        group_ = "Assets and queries";
+        auto* const asset = family("asset", "Upload or download an asset");
+        auto* sub = command(*asset, "put", "Upload a file, and print its id", put_asset);
+        word(sub, "FILE", arguments_.file, "Such as a PNG or a JPEG. - is stdin")->required();
+        sub = command(*asset, "get", "Download an asset", get_asset);
+        word(sub, "ID", arguments_.name, "Its SHA-256")->required();
+        word(sub, "FILE", arguments_.file, "The file to write. - is stdout")->required();
+
+        sub = on_scene(app_, "pick", "Find what a ray meets first, or what touches a box", pick_nodes);
+        const auto numbers = [](CLI::App* to, const char* name, std::vector<float>& values, int length, auto* help) {
+            return to->add_option(name, values, help)->delimiter(',')->expected(length)->allow_extra_args(false);
+        };
+        auto* const where = sub->add_option_group("Where")->require_option(1);
+        auto* const from = numbers(where, "--from", arguments_.ray_origin, 3, "Where the ray starts: X,Y,Z");
+        numbers(where, "--box", arguments_.box, 6, "Its lowest corner, then its highest: X,Y,Z,X,Y,Z");
+        numbers(sub, "--direction", arguments_.ray_direction, 3, "The ray's. By default, 0,0,-1")->needs(from);
+    }
+
     void add_history_commands() {
         group_ = "History";
         auto* sub = on_scene(app_, "history", "List who changed what, newest first", history);
-        word(sub, "--before", arguments_.revision, "Only earlier revisions")->type_name("REV");
+        count(sub, "--before", arguments_.revision, "Only earlier revisions")->type_name("NUMBER");
         count(sub, "--limit", arguments_.limit, "How many to list")->capture_default_str();
 
         auto* const versions = family("versions", "List, add or remove named versions");

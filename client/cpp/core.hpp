@@ -28,6 +28,7 @@ using Notice = std::variant<Completion, Update, ConnectionStatus>;
 
 template <class Outcome>
 using Reply = std::function<void(const Outcome&)>;
+using OnAnswer = std::function<void(Result<protocol::Message>)>;
 
 class Core {
 public:
@@ -75,6 +76,16 @@ public:
     std::optional<IdRange> mint(std::uint64_t count);
     /// Adds at least `count` consecutive ids to the stock.
     Result<Ticket> reserve_ids(std::uint64_t count, Reply<Status> done);
+    /// Any other request. It must carry outbox().next_ticket(). `done` is given whatever message answers it.
+    Result<Ticket> request(const protocol::Message& request, Pending::Kind kind,
+                           std::function<void(Result<protocol::Message>)> done);
+    /// `done` is given a Rendered. The batch, if there is one, is also answered as any other.
+    Result<Ticket> render(std::vector<Shot> shots, std::optional<Batch> batch, SubmitOptions options, OnAnswer done);
+
+    /// `listener` is given each Rendered, on every connection, until it is given an error or the stream is stopped.
+    Result<Ticket> watch_frames(Shot shot, double rate, OnAnswer listener);
+    void next_frame(Ticket stream);
+    void stop_frames(Ticket stream);
 
     /// Forgets a request, and its callbacks, if it has never been sent. Returns whether it did.
     bool withdraw(Ticket ticket);
@@ -92,6 +103,8 @@ public:
     [[nodiscard]] bool settled() const { return outbox_.batches() == 0 && held_.empty(); }
     /// Fails with the reason once the client has closed.
     [[nodiscard]] Status usable() const;
+    /// The same, and fails for a client that was connected without a scene.
+    [[nodiscard]] Status has_scene() const;
     /// Whether Updates list their changes, which costs time. They do by default.
     void report_changes(bool wanted) { report_changes_ = wanted; }
 
@@ -130,7 +143,14 @@ private:
         bool chunked = false;
     };
 
-    [[nodiscard]] Status has_scene() const;
+    struct Watch {
+        protocol::Frame request{};
+        OnAnswer listener{};
+    };
+
+    // core_frames.cpp
+    void restart_watches();
+    void tell_watch(Ticket stream, Result<protocol::Message> answer);
 
     // core_link.cpp
     void send(const protocol::Message& message);
@@ -151,6 +171,9 @@ private:
     void release_held();
 
     // core_requests.cpp
+    /// With `shots`, the batch travels inside a Render.
+    Result<Ticket> add_batch(Batch batch, SubmitOptions options, std::optional<std::vector<Shot>> shots);
+    OnAnswer as_notice(OnAnswer done);
     template <class Answer>
     Result<Ticket> ask(const protocol::Message& request, Pending::Kind kind, Reply<Result<Answer>> on_answer);
     Reply<Result<protocol::Done>> when_shown(Reply<Result<Revision>> done);
@@ -179,6 +202,7 @@ private:
     std::chrono::milliseconds retry_ = first_retry;
 
     Outbox outbox_;
+    std::map<Ticket, Watch> watches_;
     IdStock ids_;
     bool reserving_ = false;
 

@@ -20,6 +20,10 @@ namespace {
 
 using namespace protocol;
 
+/// It goes straight to whoever made the request.
+template <class T>
+concept PlainAnswer = requires(T message) { message.request; };
+
 bool may_pass(Errc code) { return code == Errc::unavailable || code == Errc::timed_out; }
 
 /// What a request fails with when its answer will never come.
@@ -80,10 +84,13 @@ void Core::on_frame(std::span<const std::uint8_t> frame, Instant now) {
                    },
                    [&](Subscribed& subscribed) { handle(std::move(subscribed)); },
                    [&](Delta& chunk) { handle(std::move(chunk), frame, now); },
-                   [&](IdsReserved& reserved) { answer(reserved.request, Message{reserved}); },
-                   [&](Done& done) { answer(done.request, Message{done}); },
-                   [&](Scenes& scenes) { answer(scenes.request, Message{scenes}); },
-                   [](auto& /*a heartbeat, or a message from a later version*/) {},
+                   // The rest are plain answers, heartbeats, or messages from a later version.
+                   [&]<class Other>(Other& other) {
+                       if constexpr (PlainAnswer<Other>) {
+                           const Ticket ticket = other.request;
+                           answer(ticket, std::move(decoded));
+                       }
+                   },
                },
                *decoded);
     release_held();
@@ -105,6 +112,7 @@ void Core::handle(const Welcome& welcome) {
     } else {
         become_connected();
     }
+    restart_watches();
 }
 
 void Core::become_known(const Welcome& welcome) {
@@ -173,8 +181,11 @@ void Core::lose_unanswered(const Error& cause) {
         held.revision = {};
         if (held.deltas != 0) held.deltas = deltas_ + 1;
     }
-    const auto unrepeatable = [](const Pending& pending) {
-        return pending.kind == Pending::Kind::transient_batch || (pending.kind == Pending::Kind::order && pending.sent);
+    const auto unrepeatable = [after_dropped_render = false](const Pending& pending) mutable {
+        const bool transient = pending.kind == Pending::Kind::transient_batch;
+        // The ticket after a batch in a Render waits for its pictures, and so goes with it.
+        const bool orphaned = std::exchange(after_dropped_render, transient && pending.in_render && !pending.sent);
+        return transient || orphaned || (pending.kind == Pending::Kind::order && pending.sent);
     };
     for (auto& pending : outbox_.take_if(unrepeatable)) {
         const auto error = without_answer(pending, cause);
@@ -195,6 +206,7 @@ void Core::close(const Error& reason) {
         const auto error = without_answer(pending, reason);
         fail(std::move(pending), error);
     }
+    while (!watches_.empty()) tell_watch(watches_.begin()->first, reason);
     release_held();
     notices_.emplace_back(status_);
 }

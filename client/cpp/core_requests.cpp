@@ -40,6 +40,18 @@ void Core::complete(Reply<Outcome> done, std::type_identity_t<Outcome> outcome) 
 }
 
 Result<Ticket> Core::submit(Batch batch, SubmitOptions options) {
+    return add_batch(std::move(batch), std::move(options), std::nullopt);
+}
+
+Result<Ticket> Core::render(std::vector<Shot> shots, std::optional<Batch> batch, SubmitOptions options, OnAnswer done) {
+    DIORAMA_TRY(has_scene());
+    if (!batch) return request(Render{outbox_.next_ticket(), {}, std::move(shots)}, Kind::question, std::move(done));
+    DIORAMA_TRY(add_batch(std::move(*batch), std::move(options), std::move(shots)));
+    // It has no frame, since the batch's is the request.
+    return outbox_.add({.kind = Kind::order, .on_answer = as_notice(std::move(done))});
+}
+
+Result<Ticket> Core::add_batch(Batch batch, SubmitOptions options, std::optional<std::vector<Shot>> shots) {
     DIORAMA_TRY(has_scene());
     DIORAMA_TRY(check_limit(batch.size(), limits::batch_commands, "commands in a batch"));
     DIORAMA_TRY(outbox_.room());
@@ -47,12 +59,15 @@ Result<Ticket> Core::submit(Batch batch, SubmitOptions options) {
     if (options.transient && phase_ != Phase::open) {
         return Error{Errc::unavailable, "a transient batch does not wait for the connection to return"};
     }
-    DIORAMA_LET(frame, encode_within_limit(
-                           Submit{outbox_.next_ticket(), std::move(batch), outbox_.settled(), options.transient}));
+    const Ticket ticket = outbox_.next_ticket();
+    Submit submit{ticket, std::move(batch), outbox_.settled(), options.transient};
+    DIORAMA_LET(frame, encode_within_limit(shots ? Message{Render{ticket + 1, std::move(submit), std::move(*shots)}}
+                                                 : Message{std::move(submit)}));
     return outbox_.add({.kind = options.transient ? Kind::transient_batch : Kind::batch,
                         .frame = std::move(frame),
                         .on_applied = std::make_shared<BatchCallback>(std::move(options.on_applied)),
-                        .on_durable = std::move(options.on_durable)});
+                        .on_durable = std::move(options.on_durable),
+                        .in_render = shots.has_value()});
 }
 
 void Core::handle(Applied applied) {
@@ -89,7 +104,7 @@ void Core::fail(Pending pending, const Error& error) {
 
 void Core::answer(Ticket ticket, Result<Message> answer) {
     auto pending = outbox_.take(ticket);
-    if (!pending) return;
+    if (!pending) return tell_watch(ticket, std::move(answer));
     if (!answer) {
         fail(std::move(*pending), answer.error());
     } else if (pending->is_batch()) {
@@ -113,6 +128,20 @@ Result<Ticket> Core::ask(const Message& request, Kind kind, Reply<Result<Answer>
                         .on_answer = [unwrap, on_answer = std::move(on_answer)](Result<Message> message) {
                             on_answer(unwrap(std::move(message)));
                         }});
+}
+
+Result<Ticket> Core::request(const Message& request, Kind kind, std::function<void(Result<Message>)> done) {
+    DIORAMA_TRY(usable());
+    DIORAMA_LET(frame, encode_within_limit(request));
+    return outbox_.add({.kind = kind, .frame = std::move(frame), .on_answer = as_notice(std::move(done))});
+}
+
+OnAnswer Core::as_notice(OnAnswer done) {
+    // An answer can be large, so it is moved all the way.
+    return [this, done = std::move(done)](Result<Message> answer) {
+        notices_.emplace_back(
+            [done, held = std::make_shared<Result<Message>>(std::move(answer))] { done(std::move(*held)); });
+    };
 }
 
 Reply<Result<Done>> Core::when_shown(Reply<Result<Revision>> done) {

@@ -21,6 +21,8 @@ public:
     static Result<std::shared_ptr<Driver>> connect(ClientOptions options,
                                                    std::function<void(const Update&)> on_update = {});
     static Client client_of(std::shared_ptr<Driver> driver) { return Client{std::move(driver)}; }
+    static Driver& of(Client& client) { return *client.driver_; }
+    static std::shared_ptr<Driver> shared(Client& client) { return client.driver_; }
 
     Driver(Address address, ClientOptions options, bool keep_frames);
 
@@ -40,6 +42,15 @@ public:
     template <class Function>
     auto change(Function function) {
         const std::lock_guard lock{core_mutex_};
+        network_.wake();
+        return function(core_);
+    }
+
+    /// The same, once the core has room for a batch, or else at the deadline.
+    template <class Function>
+    auto change_with_room(Instant deadline, Function function) {
+        std::unique_lock lock{core_mutex_};
+        progress_.wait_until(lock, deadline, [&] { return !!core_.outbox().room(); });
         network_.wake();
         return function(core_);
     }

@@ -2,6 +2,7 @@
 
 #include <diorama/limits.hpp>
 
+#include "protocol/codec/wire.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::client {
@@ -44,14 +45,24 @@ std::vector<Pending> Outbox::take_if(const std::function<bool(const Pending&)>& 
 void Outbox::send(std::vector<protocol::Frame>& frames) {
     for (auto entry = entries_.lower_bound(first_unsent_); entry != entries_.end(); ++entry) {
         entry->second.sent = true;
-        frames.push_back(entry->second.frame);
+        if (!entry->second.frame.empty()) frames.push_back(entry->second.frame);
     }
     first_unsent_ = next_;
 }
 
 void Outbox::rewind() {
     first_unsent_ = 1;
-    for (auto& [ticket, pending] : entries_) pending.receipt.reset();
+    for (auto& [ticket, pending] : entries_) {
+        pending.receipt.reset();
+        if (!pending.sent || !std::exchange(pending.in_render, false)) continue;
+        // The batch goes again alone. In a Render, a full queue could refuse a batch that has in fact been applied.
+        auto message = protocol::decode(pending.frame.bytes());
+        auto* const render = message ? std::get_if<protocol::Render>(&*message) : nullptr;
+        if (render == nullptr || !render->batch) continue;
+        bytes_ -= pending.frame.size();
+        pending.frame = protocol::encode(std::move(*render->batch));
+        bytes_ += pending.frame.size();
+    }
 }
 
 Status Outbox::room() const {

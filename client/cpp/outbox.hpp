@@ -34,6 +34,8 @@ struct Pending {
     BatchCallback on_durable{};
     /// From this connection's Applied.
     std::optional<Receipt> receipt{};
+    /// The frame is a Render with this batch inside. The next ticket waits for the pictures.
+    bool in_render = false;
 
     [[nodiscard]] bool is_batch() const { return kind == Kind::batch || kind == Kind::transient_batch; }
 };

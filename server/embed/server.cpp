@@ -3,10 +3,20 @@
 #include <shared_mutex>
 #include <thread>
 
+#include "server/asset_service/asset_routes.hpp"
+#include "server/asset_service/asset_session.hpp"
+#include "server/asset_service/collector.hpp"
+#include "server/asset_service/durable_assets.hpp"
+#include "server/frames/frame_messages.hpp"
+#include "server/frames/frame_routes.hpp"
+#include "server/frames/frame_service.hpp"
 #include "server/host/session.hpp"
 #include "server/http/history_routes.hpp"
 #include "server/http/routes.hpp"
 #include "server/journal/journal.hpp"
+#include "server/models/model_messages.hpp"
+#include "server/models/model_routes.hpp"
+#include "server/models/model_service.hpp"
 #include "server/net/network.hpp"
 #include "server/owner/scene_owner.hpp"
 
@@ -35,6 +45,12 @@ NetworkOptions network_options(const ServerOptions& options) {
             .allowed_origins = options.allowed_origins,
             .threads = std::max(thread_count(options) / scene_threads_per_network_thread, 1U),
             .connections_max = options.connections_max};
+}
+
+FrameOptions frame_options(const ServerOptions& options) {
+    return {.enabled = options.render,
+            .renderer = {.device = options.render_device, .allow_software = options.software_render},
+            .encoding_threads = thread_count(options)};
 }
 
 /// A call of with_scene(), shared by the callbacks that carry it to the scene. If they are dropped, so is the promise.
@@ -78,8 +94,11 @@ public:
             DIORAMA_LET(journal, Journal::start(options.data, keeping, metrics_));
             journal_ = std::move(journal);
         }
-        DIORAMA_LET(directory, Directory::start({thread_count(options), options.idle_time}, journal_.get(), metrics_));
-        directory_ = std::move(directory);
+        DIORAMA_TRY(start_scenes(options));
+        frames_ = std::make_unique<FrameService>(frame_options(options), *assets_, metrics_);
+        services_.push_back(frame_messages(*frames_));
+        models_ = std::make_unique<ModelService>(*directory_, *assets_, metrics_);
+        services_.push_back(model_messages(*models_));
         add_routes(options);
         DIORAMA_LET(network, Network::start(network_options(options), service(), metrics_));
         network_ = std::move(network);
@@ -97,28 +116,53 @@ public:
         if (!stopped_) {
             // The network goes first, so that requests in progress are still answered.
             network_.reset();
+            if (frames_) frames_->stop();
+            collector_.reset();
             stopped_ = directory_ ? directory_->stop() : Status{};
         }
         return *stopped_;
     }
 
 private:
+    Status start_scenes(const ServerOptions& options) {
+        store::Store* const store = journal_ ? &journal_->store() : nullptr;
+        DIORAMA_LET(assets, AssetLibrary::open(store ? make_durable_store(*store) : make_memory_store(),
+                                               {.grace = options.asset_grace, .metrics = &metrics_}));
+        assets_ = std::move(assets);
+        const DirectoryOptions scenes{thread_count(options), options.idle_time,
+                                      std::bind_front(&AssetLibrary::check, assets_)};
+        DIORAMA_LET(directory, Directory::start(scenes, journal_.get(), metrics_));
+        directory_ = std::move(directory);
+        collector_.emplace(*assets_, uploads_, *directory_, store, options.asset_grace);
+        services_.push_back(serve_assets(*assets_, uploads_, *directory_));
+        return {};
+    }
+
     void add_routes(const ServerOptions& options) {
         add_status_routes(router_, *directory_, metrics_);
         add_write_routes(router_, *directory_, {.tick_rate = options.tick_rate});
         add_read_routes(router_, *directory_);
+        add_asset_routes(router_, *assets_, *directory_);
+        add_frame_routes(router_, *directory_, *frames_);
         add_history_routes(router_, *directory_, journal_.get());
+        add_model_routes(router_, *directory_, *models_);
     }
 
     Service service() {
-        return {[this](std::shared_ptr<Link> link) { return make_session(*directory_, std::move(link)); },
+        return {[this](std::shared_ptr<Link> link) { return make_session(*directory_, std::move(link), services_); },
                 [this](HttpRequest request, HttpReply reply) { router_.handle(std::move(request), std::move(reply)); }};
     }
 
     Metrics metrics_;
     Router router_{[this](std::function<void()> job) { directory_->work(std::move(job)); }};
     std::unique_ptr<Journal> journal_;
+    std::shared_ptr<AssetLibrary> assets_;
+    Uploads uploads_;
+    std::unique_ptr<FrameService> frames_;
+    std::unique_ptr<ModelService> models_;
     std::unique_ptr<Directory> directory_;
+    std::optional<AssetCollector> collector_;
+    std::vector<ServiceFactory> services_;
     std::unique_ptr<Network> network_;
     std::string url_;
 

@@ -84,28 +84,12 @@ std::string draw_order_json(const PinnedScene& scene) {
     return fmt::format(R"({{"revision":{},"nodes":[{}]}})", raw(scene.revision), fmt::join(ids, ","));
 }
 
-std::string stats_json(const PinnedScene& scene) {
-    std::map<std::string_view, std::size_t> counts;
-    const Overloaded count{[](std::monostate /*none*/) {}, [&](const auto& data) { ++counts[data.json_name]; }};
-    scene.state.walk(protocol::root_slot, [&](protocol::Slot slot) {
-        for (const auto& entity : scene.state.entities[slot]->items) std::visit(count, entity.data);
-        return true;
-    });
-    std::vector<std::string> members;
-    members.reserve(counts.size());
-    for (const auto& [type, number] : counts) members.push_back(fmt::format(R"("{}":{})", type, number));
-    return fmt::format(R"({{"revision":{},"nodes":{},"entities":{{{}}}}})", raw(scene.revision), scene.state.node_count,
-                       fmt::join(members, ","));
-}
-
 Router::Handler spelled_by(Directory& directory, std::string (*spell)(const PinnedScene&)) {
     return [&directory, spell](const SharedCall& call) -> Status {
         read_scene(directory, call, [spell](const PinnedScene& scene) { return json_response(spell(scene)); });
         return {};
     };
 }
-
-Status refuse_frame(const SharedCall& /*call*/) { return Error{Errc::unsupported, "this version draws no frames"}; }
 
 }  // namespace
 
@@ -115,11 +99,8 @@ void add_read_routes(Router& router, Directory& directory) {
     router.add({"GET", "/v1/scenes/{scene}/nodes"}, spelled_by(directory, nodes_json));
     router.add({"GET", "/v1/scenes/{scene}/nodes/{node}"}, std::bind_front(read_node, std::ref(directory)));
     router.add({"GET", "/v1/scenes/{scene}/draw-order"}, spelled_by(directory, draw_order_json));
-    router.add({"GET", "/v1/scenes/{scene}/stats"}, spelled_by(directory, stats_json));
     router.add({"GET", "/v1/scenes/{scene}/convert", {"point", "from", "to"}},
                std::bind_front(convert_point, std::ref(directory)));
-    router.add({"GET", "/v1/scenes/{scene}/frame", {"camera", "width", "height", "output", "format", "samples"}},
-               refuse_frame);
 }
 
 }  // namespace diorama::server

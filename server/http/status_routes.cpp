@@ -83,6 +83,18 @@ void expose_store(Exposition& out, const Metrics& metrics) {
     out.counter("journal_bytes", "Bytes of records written to the store.", metrics.journal_bytes);
     out.counter("checkpoints", "Checkpoints written.", metrics.checkpoints);
     out.counter("store_failures", "Store operations that failed.", metrics.store_failures);
+    out.gauge("assets", "Assets that the server has.", metrics.assets.value());
+    out.gauge("asset_bytes", "Their size.", metrics.asset_bytes.value());
+    out.counter("assets_collected", "Assets removed because nothing referred to them.", metrics.assets_collected);
+}
+
+void expose_frames(Exposition& out, const Metrics& metrics) {
+    out.histogram("render_seconds", "The time that shots took to draw and read back.", metrics.render_time);
+    out.gauge("render_queue", "Frame requests admitted and not yet encoded.", metrics.render_queue.value());
+    out.counter("frames_rendered", "Shots drawn.", metrics.frames_rendered);
+    out.counter("frames_refused", "Frame requests refused before they reached a scene.", metrics.frames_refused);
+    out.counter("draw_calls", "Draw calls made.", metrics.draw_calls);
+    out.counter("render_upload_bytes", "Bytes sent to the render device.", metrics.render_upload_bytes);
 }
 
 void expose_scenes(Exposition& out, const Directory& directory) {
@@ -102,6 +114,7 @@ HttpResponse metrics_response(const Directory& directory, const Metrics& metrics
     expose_network(out, metrics);
     expose_scene_work(out, metrics);
     expose_store(out, metrics);
+    expose_frames(out, metrics);
     expose_scenes(out, directory);
     return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(out.text)};
 }

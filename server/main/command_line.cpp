@@ -8,6 +8,7 @@
 
 #include "protocol/support.hpp"
 #include "server/main/store_commands.hpp"
+#include "server/render/renderer.hpp"
 
 namespace diorama::server {
 namespace {
@@ -23,6 +24,8 @@ constexpr auto footer =
 struct Extras {
     std::string config;
     bool in_memory = false;
+    bool no_render = false;
+    bool no_software_render = false;
 };
 
 /// Unlike CLI::Range, it refuses NaN.
@@ -80,6 +83,31 @@ void add_store_options(CLI::App& app, ServerOptions& server, Extras& extras) {
                    "Drop a scene's oldest history beyond this, such as 500MiB")
         ->transform(CLI::AsSizeValue{true}.description(""))
         ->type_name("SIZE");
+    add_time<std::chrono::seconds>(app, "--asset-grace", server.asset_grace, "SECONDS",
+                                   "Keep an asset that nothing refers to for this long");
+}
+
+void add_render_options(CLI::App& app, ServerOptions& server, Extras& extras) {
+    app.option_defaults()->group("Frames");
+    app.add_option("--render-device", server.render_device, "An index, or part of a name, from `dioramad devices`")
+        ->type_name("DEVICE");
+    app.add_flag("--no-software-render", extras.no_software_render, "With no GPU, refuse frames");
+    app.add_flag("--no-render", extras.no_render, "Refuse every frame, and never start EGL");
+}
+
+Status print_render_devices() {
+    DIORAMA_LET(devices, list_render_devices());
+    for (const auto& device : devices) {
+        fmt::print("{}  {}  {}\n", device.index, device.software ? "software" : "hardware", device.name);
+    }
+    return {};
+}
+
+void add_devices_command(CLI::App& app, Invocation& invocation) {
+    app.add_subcommand("devices", "List the devices that can draw frames")
+        ->group("Commands")
+        ->footer("")
+        ->callback([&invocation] { invocation.offline = print_render_devices; });
 }
 
 void add_store_commands(CLI::App& app, Invocation& invocation) {
@@ -181,9 +209,11 @@ void read_command_line(int argc, const char* const* argv, Invocation& invocation
     add_network_options(app, invocation.server);
     add_scene_options(app, invocation.server);
     add_store_options(app, invocation.server, extras);
+    add_render_options(app, invocation.server, extras);
     add_log_options(app, invocation.log);
     app.fallthrough();  // A subcommand takes the options above after its name too.
     add_store_commands(app, invocation);
+    add_devices_command(app, invocation);
 
     try {
         app.parse(argc, argv);
@@ -193,6 +223,8 @@ void read_command_line(int argc, const char* const* argv, Invocation& invocation
         invocation.exit_status = app.exit(error) == 0 ? 0 : exit_misused;
     }
     if (extras.in_memory) invocation.server.data.clear();
+    invocation.server.render = !extras.no_render;
+    invocation.server.software_render = !extras.no_software_render;
 }
 
 }  // namespace diorama::server

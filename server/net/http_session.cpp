@@ -134,7 +134,12 @@ public:
         } else {
             response = co_await ask_service();
         }
-        co_return co_await respond(std::move(response), parser_.keep_alive() && !connection_.stopping());
+        if (response.more && !head_only_) {
+            co_await respond_endlessly(std::move(response));
+            co_return false;
+        }
+        const bool keep_alive = parser_.keep_alive() && !connection_.stopping() && !response.more;
+        co_return co_await respond(std::move(response), keep_alive);
     }
 
     Task<bool> respond(HttpResponse response, bool keep_alive) {
@@ -239,25 +244,64 @@ private:
         return {.status = static_cast<unsigned>(http::status::no_content)};
     }
 
+    Task<> respond_endlessly(HttpResponse response) {
+        // A large socket buffer would be a queue of stale pieces.
+        constexpr int buffer_bytes = 64 * 1024;
+        ErrorCode ignored;
+        // NOLINTNEXTLINE(bugprone-unused-return-value): it fails only on a socket that has ended
+        connection_.stream().set_option(asio::socket_base::send_buffer_size{buffer_bytes}, ignored);
+        connection_.spawn(abort_at_end_of_input(connection_), [] {});
+
+        const auto more = response.more;
+        response.body.insert(0, head_of(response, false));
+        while (response.status == HttpResponse{}.status && !response.body.empty()) {
+            asio::const_buffer buffer{response.body.data(), response.body.size()};
+            abort_when_stalled(connection_, now());
+            const bool written = co_await connection_.write(std::span{&buffer, 1});
+            if (!written) break;
+            response = {};
+            response = co_await ask(more, true);
+        }
+        connection_.abort();
+    }
+
+    /// While a response has nothing to write, only a read can tell that its peer has gone.
+    static Task<> abort_at_end_of_input(Connection& connection) {
+        for (bool more = true; more; connection.input().consume(connection.input().size())) {
+            more = co_await connection.receive();
+        }
+        connection.abort();
+    }
+
     Task<HttpResponse> ask_service() {
+        return ask([this](HttpReply reply) { submit(std::move(reply)); }, false);
+    }
+
+    /// Answers with an empty response if the connection ends first, or if the answer `is_optional` and the server
+    /// stops.
+    Task<HttpResponse> ask(std::function<void(HttpReply)> question, bool is_optional) {
         // The service may take as long as it needs.
         connection_.set_alarm(Instant::max(), [] {});
         const auto slot = std::make_shared<ResponseSlot>();
-        submit(std::make_shared<Responder>(slot, connection_.waker()));
-        while (connection_.open()) {
+        question(reply_into(slot));
+        while (connection_.open() && !(is_optional && connection_.stopping())) {
             if (auto response = slot->take()) co_return std::move(*response);
             co_await connection_.woken();
         }
         co_return HttpResponse{};
     }
 
-    void submit(std::shared_ptr<Responder> responder) {
+    [[nodiscard]] HttpReply reply_into(const std::shared_ptr<ResponseSlot>& slot) const {
+        return [responder = std::make_shared<Responder>(slot, connection_.waker())](HttpResponse response) {
+            responder->respond(std::move(response));
+        };
+    }
+
+    void submit(HttpReply reply) {
         auto request = std::move(parser_.request);
         if (head_only_) request.method = "GET";
         request.content_type = parser_.header("content-type");
-        connection_.context().service.handle(
-            std::move(request),
-            [responder = std::move(responder)](HttpResponse response) { responder->respond(std::move(response)); });
+        connection_.context().service.handle(std::move(request), std::move(reply));
     }
 
     [[nodiscard]] std::string head_of(const HttpResponse& response, bool keep_alive) const {
@@ -266,9 +310,10 @@ private:
                                 std::string_view{http::obsolete_reason(status)}, extra_headers_,
                                 keep_alive ? "keep-alive" : "close");
         if (!response.allow.empty()) head += fmt::format("Allow: {}\r\n", response.allow);
+        for (const auto& [name, value] : response.headers) head += fmt::format("{}: {}\r\n", name, value);
         if (status != http::status::no_content) {
-            head += fmt::format("Content-Type: {}\r\nX-Content-Type-Options: nosniff\r\nContent-Length: {}\r\n",
-                                response.content_type, response.body.size());
+            head += fmt::format("Content-Type: {}\r\nX-Content-Type-Options: nosniff\r\n", response.content_type);
+            if (!response.more) head += fmt::format("Content-Length: {}\r\n", response.body.size());
         }
         return head += "\r\n";
     }

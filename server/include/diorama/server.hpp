@@ -43,6 +43,8 @@ struct ServerOptions {
     /// A scene drops history that is older than this, or larger, but keeps its named versions.
     std::chrono::seconds retention_age = std::chrono::days{30};
     std::uint64_t retention_bytes = std::uint64_t{1} << 30U;
+    /// An asset that nothing refers to is kept for this long after its last use.
+    std::chrono::milliseconds asset_grace = std::chrono::hours{1};
 
     /// False to refuse every frame, and never start EGL.
     bool render = true;

@@ -1,0 +1,45 @@
+#include "server/frames/cut.hpp"
+
+#include <diorama/limits.hpp>
+
+#include "server/stream/planner.hpp"
+
+namespace diorama::server {
+namespace {
+
+/// The most that a scene's own thread writes.
+constexpr std::size_t immediate_cut_bytes = 256 * limits::kibibyte;
+/// A pin shares its pages with the scene until the scene changes them, which it does mostly to poses and worlds.
+constexpr std::size_t pinned_node_bytes = sizeof(Pose) + sizeof(protocol::Affine);
+
+}  // namespace
+
+Cut::Cut(protocol::Scene& scene, const ChangeIndex& index, std::optional<Revision> since)
+    : snapshot_{!since || *since < index.horizon} {
+    if (since && !snapshot_) {
+        const View whole;
+        const Baseline baseline{whole, *since};
+        writer_.emplace(Planner{scene, index, baseline, whole}.plan(protocol::Detail::shared),
+                        protocol::Detail::shared);
+        changes_ = writer_->next(scene.state(), immediate_cut_bytes);
+        if (writer_->done()) {
+            writer_.reset();
+            return;
+        }
+    }
+    pin_ = scene.pin();
+}
+
+std::size_t Cut::weight_bytes() const {
+    return changes_.weight_bytes() + (pin_ ? pin_->node_count * pinned_node_bytes : 0);
+}
+
+protocol::Changes Cut::finish() && {
+    if (const auto pin = std::exchange(pin_, std::nullopt)) {
+        if (!writer_) writer_.emplace(plan_snapshot(*pin, {root_slot}), protocol::Detail::shared);
+        changes_.append(writer_->next(*pin, SIZE_MAX));
+    }
+    return std::move(changes_);
+}
+
+}  // namespace diorama::server
