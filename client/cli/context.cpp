@@ -10,7 +10,7 @@
 namespace diorama::cli {
 namespace {
 
-std::string names_of(const std::vector<SceneInfo>& scenes) {
+std::string known_scenes(const std::vector<SceneInfo>& scenes) {
     constexpr std::size_t shown = 20;
     if (scenes.empty()) return "The server has no scenes yet";
     std::string names = "The server has";
@@ -76,12 +76,16 @@ Result<std::string> Context::request(const std::string& scene, client::HttpReque
 }
 
 Error Context::explain(Error error, const std::string& scene) const {
+    // The wire's name for a view, which the user never typed.
+    if (const auto prefix = error.field + ": "; error.field == "roots" && error.message.starts_with(prefix)) {
+        return {error.code, error.message.substr(prefix.size())};
+    }
     if (error.code != Errc::not_found) return error;
     auto client = Client::connect(client_options({}));
     if (!client) return error;
     const auto scenes = client->list_scenes();
     if (!scenes || std::ranges::count(*scenes, scene, &SceneInfo::name) != 0) return error;
-    return make_error(Errc::not_found, "there is no scene {}. {}", quote(scene), names_of(*scenes));
+    return make_error(Errc::not_found, "there is no scene {}. {}", quote(scene), known_scenes(*scenes));
 }
 
 void Context::blame(std::string file, std::size_t line) {

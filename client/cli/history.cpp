@@ -65,7 +65,7 @@ Status diff(Context& context, const Arguments& arguments) {
 Status restore(Context& context, const Arguments& arguments) {
     const auto body = fmt::format("{{{}}}", revision_member(arguments.revision));
     return show(context, arguments, {"POST", "restore?user=" + url_encoded(context.options().user), body},
-                print_members);
+                print_revision);
 }
 
 Status fork_scene(Context& context, const Arguments& arguments) {

@@ -21,10 +21,10 @@ void print_with(std::string_view text, void (*print)(const Json&)) {
 
 std::string plain(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
 
-std::string label(const Json& node) { return fmt::format("{} #{}", node.value("name", ""), node.at("id").dump()); }
+std::string label_of(const Json& node) { return fmt::format("{} #{}", node.value("name", ""), node.at("id").dump()); }
 
 void print_changed(const Json& node) {
-    print_text("~ " + label(node));
+    print_text("~ " + label_of(node));
     const auto& before = node.at("before");
     const auto& after = node.at("after");
     const auto shown = [](const Json& values, const std::string& key) {
@@ -56,6 +56,10 @@ void print_members(std::string_view json) {
     });
 }
 
+void print_revision(std::string_view json) {
+    print_with(json, [](const Json& receipt) { print_text("revision " + plain(receipt.at("revision"))); });
+}
+
 void print_history(std::string_view json) {
     print_with(json, [](const Json& page) {
         const auto& entries = page.at("entries");
@@ -82,8 +86,8 @@ void print_versions(std::string_view json) {
 void print_diff(std::string_view json) {
     print_with(json, [](const Json& reply) {
         print_text(fmt::format("from revision {} to {}", plain(reply.at("from")), plain(reply.at("to"))));
-        for (const auto& node : reply.at("created")) print_text("+ " + label(node));
-        for (const auto& node : reply.at("destroyed")) print_text("- " + label(node));
+        for (const auto& node : reply.at("created")) print_text("+ " + label_of(node));
+        for (const auto& node : reply.at("destroyed")) print_text("- " + label_of(node));
         for (const auto& node : reply.at("changed")) print_changed(node);
     });
 }

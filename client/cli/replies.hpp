@@ -15,6 +15,7 @@ using PrintReply = void (*)(std::string_view json);
 
 /// One line for each member of an object.
 void print_members(std::string_view json);
+void print_revision(std::string_view json);
 void print_history(std::string_view json);
 void print_versions(std::string_view json);
 void print_diff(std::string_view json);

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 #include <diorama/json.hpp>
+#include <set>
 
 #include "protocol/codec/json_document.hpp"
 #include "protocol/support.hpp"
@@ -10,7 +11,16 @@
 namespace diorama::cli {
 namespace {
 
+constexpr std::string_view metadata_prefix = "metadata.";
+
 bool is_json(std::string_view text) { return !text.empty() && protocol::check_json(text); }
+
+Result<std::string> json_or_text(std::string_view key, std::string_view value) {
+    if (!value.starts_with('{') && !value.starts_with('['))
+        return is_json(value) ? std::string{value} : json_string(value);
+    if (auto checked = protocol::check_json(value); !checked) return std::move(checked).error().in_field(key);
+    return std::string{value};
+}
 
 /// "1,-.5,2" as a JSON array, and "-.5" as a JSON number.
 std::optional<std::string> numbers_as_json(std::string_view text) {
@@ -31,27 +41,30 @@ std::optional<std::string> numbers_as_json(std::string_view text) {
 
 Result<std::string> value_as_json(std::string_view key, std::string_view value) {
     if (key == "name") return json_string(value);
-    if (is_json(value)) return std::string{value};
-    if (value.starts_with('{') || value.starts_with('[')) {
-        if (auto checked = protocol::check_json(value); !checked) return std::move(checked).error().in_field(key);
+    // Metadata has no type to go by, and "007" there is more likely text than a number.
+    if (!is_json(value) && !key.starts_with(metadata_prefix)) {
+        if (auto numbers = numbers_as_json(value)) return std::move(*numbers);
     }
-    return numbers_as_json(value).value_or(json_string(value));
+    return json_or_text(key, value);
 }
 
 /// Each member has a comma before it.
 Result<std::string> members_as_json(const Words& pairs) {
-    constexpr std::string_view metadata_prefix = "metadata.";
+    std::set<std::string_view> keys;
     std::string members;
     std::string metadata;
     for (const std::string_view pair : pairs) {
         auto key = pair.substr(0, pair.find('='));
         if (key == pair || !is_utf8(pair)) return invalid(fmt::format("{} is not KEY=VALUE in UTF-8", quote(pair)));
         if (key == "op" || key == "node" || key == "type") return invalid_field(key, "cannot be set here");
+        if (!keys.insert(key).second) return invalid_field(key, "is given twice");
         DIORAMA_LET(value, value_as_json(key, pair.substr(key.size() + 1)));
         const bool in_metadata = key.starts_with(metadata_prefix);
         if (in_metadata) key.remove_prefix(metadata_prefix.size());
         (in_metadata ? metadata : members) += fmt::format(",{}:{}", json_string(key), value);
     }
+    if (!metadata.empty() && keys.contains("metadata"))
+        return invalid_field("metadata", "is given both whole and by key");
     return metadata.empty() ? members : fmt::format(R"({},"metadata":{{{}}})", members, metadata.substr(1));
 }
 
@@ -103,6 +116,10 @@ Result<Action> to_action(const std::string& action, const Words& pairs) {
     return std::move(run.action);
 }
 
-JsonText to_json_text(const std::string& word) { return {word.empty() || is_json(word) ? word : json_string(word)}; }
+Result<JsonText> to_event_data(const std::string& word) {
+    if (word.empty()) return JsonText{};
+    DIORAMA_LET(json, json_or_text("data", word));
+    return JsonText{std::move(json)};
+}
 
 }  // namespace diorama::cli

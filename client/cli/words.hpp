@@ -23,6 +23,6 @@ Result<Properties> to_properties(const Words& pairs);
 Result<Action> to_action(const std::string& action, const Words& pairs);
 
 /// JSON as it is, and any other text as a JSON string.
-JsonText to_json_text(const std::string& word);
+Result<JsonText> to_event_data(const std::string& word);
 
 }  // namespace diorama::cli

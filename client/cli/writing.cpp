@@ -82,6 +82,7 @@ Status apply(Context& context, const Arguments& arguments) {
     };
     auto batch = parse_batch(text);
     if (!batch) return in_file(batch.error());
+    if (batch->empty()) print_note("diorama: the batch has no commands");
     DIORAMA_LET(client, context.connect_to_write(arguments.scene, IfMissing::create));
     const auto receipt = client->apply(std::move(*batch));
     if (!receipt) return receipt.error().command ? in_file(receipt.error()) : receipt.error();
@@ -140,7 +141,8 @@ Status stop(Context& context, const Arguments& arguments) {
 }
 
 Status emit(Context& context, const Arguments& arguments) {
-    return write(context, arguments, op::Emit{arguments.name, to_json_text(arguments.data), to_ref(arguments.node)});
+    DIORAMA_LET(data, to_event_data(arguments.data));
+    return write(context, arguments, op::Emit{arguments.name, std::move(data), to_ref(arguments.node)});
 }
 
 Status run_action(Context& context, const Arguments& arguments) {

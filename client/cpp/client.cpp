@@ -26,7 +26,9 @@ Outcome wait_for(Driver& driver, Request request, std::string_view if_sent = {})
         mailbox->outcome = outcome;
         mailbox->filled = true;
     };
-    DIORAMA_LET(ticket, driver.change([&](Core& core) { return request(core, reply); }));
+    const auto make = [&](Core& core) { return request(core, reply); };
+    constexpr bool is_batch = std::is_same_v<Outcome, Result<Receipt>>;
+    DIORAMA_LET(ticket, is_batch ? driver.change_with_room(deadline, make) : driver.change(make));
     if (driver.wait(deadline, [&](const Core&) { return mailbox->filled.load(); }) && mailbox->outcome) {
         return std::move(*mailbox->outcome);
     }
@@ -135,10 +137,6 @@ Result<EntityId> Client::mint_entity_id() {
 }
 
 Result<Receipt> Client::apply(Batch batch, Commit commit) {
-    DIORAMA_LET(deadline, driver_->deadline());
-    // If no room comes, submit() says so.
-    driver_->wait(deadline, [](const Core& core) { return !!core.outbox().room(); });
-
     const auto submit = [&](Core& core, const BatchCallback& reply) {
         SubmitOptions options{.transient = commit == Commit::transient};
         (commit == Commit::durable ? options.on_durable : options.on_applied) = reply;

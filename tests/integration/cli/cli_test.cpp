@@ -62,6 +62,7 @@ TEST_CASE_METHOD(Shell, "help and version succeed and bad usage ends with 2") {
     CHECK_THAT(fails(2, {"step", "lab", "--ticks", "-1"}), Contains("whole number"));
     CHECK_THAT(fails(2, {"replay", "file", "lab", "--speed", "0"}), Contains("above 0"));
     fails(2, {"tree", ""});
+    fails(2, {"dump", "lab", "--view", ""});
     fails(2, {"dump", "lab", "--follow", "--at", "1"});
     CHECK(run(program_path("diorama"), {"--server", "https://localhost", "scenes"}).status == 2);
 }
@@ -102,7 +103,7 @@ TEST_CASE_METHOD(Shell, "only apply and create make a missing scene and the rest
                                      {"scenes", "delete", "lad"}}) {
         CHECK_THAT(fails(1, command), Contains("not_found") && Contains(R"(The server has "lab")"));
     }
-    CHECK_THAT(fails(1, {"get", "lab", "none"}), Contains("none") && !Contains("The server has"));
+    CHECK_THAT(fails(1, {"get", "lab", "none"}), Contains(R"(not_found: no node is named "none")"));
     CHECK_THAT(daemon.cli({"create", "one", "arm"}).err, Contains(R"(created the scene "one")"));
     CHECK_THAT(daemon.cli({"apply", "two", "-"}, "[]").err, Contains(R"(created the scene "two")"));
     CHECK(daemon.cli({"create", "one", "leg"}).err == "");
@@ -112,12 +113,12 @@ TEST_CASE_METHOD(Shell, "only apply and create make a missing scene and the rest
 
 TEST_CASE_METHOD(Shell, "nodes are created and set and moved and removed") {
     const auto arm = json({"create", "lab", "arm", "position=-1,-.5,2"})["created"][0].dump();
-    ok({"create", "lab", "/arm/a\\/b", "z_order=-3", "metadata.n=7", "metadata.who=ada l"});
+    ok({"create", "lab", "/arm/a\\/b", "z_order=-3", "metadata.n=7", "metadata.zip=007"});
     ok({"create", "lab", "42", "--parent", arm, "visible=false"});
     CHECK(ok({"tree", "lab"}) == "/\n  arm #" + arm + "  at [-1,-0.5,2]\n    a/b #" + id_of("a/b") + "\n    42 #" +
                                      id_of("/arm/42") + "  hidden\n");
     CHECK(json({"tree", "lab", "--depth", "1"})["nodes"].size() == 1);
-    CHECK(json({"get", "lab", "a/b"})["metadata"] == Json{{"n", 7}, {"who", "ada l"}});
+    CHECK(json({"get", "lab", "a/b"})["metadata"] == Json{{"n", 7}, {"zip", "007"}});
     CHECK_THAT(ok({"get", "lab", arm}), Contains("world_position     [-1,-0.5,2]"));
 
     ok({"set", "lab", "/arm/42", "name=7", "scale=[2,2,2]", "compose=components"});
@@ -126,6 +127,9 @@ TEST_CASE_METHOD(Shell, "nodes are created and set and moved and removed") {
     CHECK_THAT(fails(1, {"move", "lab", "arm", "a/b"}), Contains("cycle"));
     CHECK_THAT(fails(1, {"set", "lab", "arm", "postion=1,2,3"}), Contains("invalid_argument") && Contains("postion"));
     CHECK_THAT(fails(1, {"set", "lab", "arm", "position=1,2"}), Contains("position"));
+    CHECK_THAT(fails(1, {"set", "lab", "arm", "scale=1,1,1", "scale=2,2,2"}), Contains("twice"));
+    CHECK_THAT(fails(1, {"set", "lab", "arm", "metadata={}", "metadata.n=1"}), Contains("both"));
+    CHECK_THAT(fails(1, {"emit", "lab", "ping", "{bad"}), Contains("not JSON"));
 
     ok({"remove", "lab", "arm"});
     for (int run = 0; run < 2; ++run) ok({"create", "lab", "/x/y", "--ensure", "position=0,1,0"});
@@ -136,6 +140,7 @@ TEST_CASE_METHOD(Shell, "apply takes an array or lines with a BOM and CRLF") {
     const auto file = folder.write("b.jsonl", "\xEF\xBB\xBF{\"op\":\"create\"}\r\n\r\n{\"op\":\"create\"}\r\n");
     CHECK(ok({"apply", "lab", file}) == "revision 1, created 2 nodes\n");
     CHECK(Json::parse(ok({"--json", "apply", "lab", "-"}, R"([{"op": "create"}])"))["revision"] == 2);
+    CHECK_THAT(daemon.cli({"apply", "lab", "-"}).err, Contains("no commands"));
 }
 
 TEST_CASE_METHOD(Shell, "a mistake in a file is named by line and field") {

@@ -1,6 +1,7 @@
 // The client against the real daemon, while connections stall, break and come back.
 #include <catch2/catch.hpp>
 #include <diorama/limits.hpp>
+#include <future>
 #include <list>
 
 #include "tests/integration/client/lab.hpp"
@@ -59,6 +60,18 @@ TEST_CASE_METHOD(Lab, "a timeout says whether the batch may still apply") {
     REQUIRE(wait_until([&] { return !!client.flush(); }));
     witness.sync().value();
     CHECK(names_in(witness) == Lines{"sent"});
+}
+
+TEST_CASE_METHOD(Lab, "with too many batches unsettled submit is refused and apply waits") {
+    Proxy proxy{daemon.port()};
+    auto client = join({.server = proxy.url(), .subscribe = false});
+    proxy.stall(true);
+    for (std::size_t count = 0; count < limits::unsettled_batches; ++count) client.submit({}).value();
+    CHECK(client.submit({}).error().code == Errc::limit_exceeded);
+
+    auto waiting = std::async(std::launch::async, [&] { return client.apply({}); });
+    proxy.stall(false);
+    CHECK(raw(waiting.get().value().revision) == limits::unsettled_batches + 1);
 }
 
 TEST_CASE_METHOD(Lab, "a client that is told not to reconnect closes with the cause") {

@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "client/cpp/address.hpp"
+#include "client/cpp/batch_builder.hpp"
 #include "client/cpp/frame_splitter.hpp"
 #include "client/cpp/http.hpp"
 
@@ -55,6 +56,19 @@ TEST_CASE("a web server's answer is not taken for a frame") {
     FrameSplitter splitter;
     splitter.append(std::vector<std::uint8_t>{'H', 'T', 'T', 'P'});
     CHECK_THAT(splitter.next().error().message, Catch::Contains("not a Diorama server"));
+}
+
+TEST_CASE("a replayed delta is cut into several batches only when one cannot hold it") {
+    const auto batches_of = [](std::size_t mebibytes) {
+        BatchBuilder builder;
+        builder.set_pose(NodeId{1}, {});
+        for (; mebibytes > 0; --mebibytes) builder.add(op::Set{}, limits::mebibyte);
+        return std::move(builder).finish();
+    };
+    CHECK(batches_of(90).size() == 1);
+    const auto cut = batches_of(130);
+    REQUIRE(cut.size() == 2);
+    CHECK(cut[0].size() + cut[1].size() == 131);
 }
 
 }  // namespace
