@@ -25,6 +25,7 @@ public:
     FrameSession(const FrameSession&) = delete;
     FrameSession& operator=(const FrameSession&) = delete;
 
+    // NOLINTNEXTLINE(bugprone-exception-escape): only a failed allocation of a few bytes could throw here
     ~FrameSession() {
         connection_.on_wake({});
         connection_.begin_closing();  // Replaces the alarm, which points at this session.

@@ -65,8 +65,8 @@ struct Viewer : RawPeer {
     std::uint64_t sequence = 0;
 };
 
-struct Lab {
-    Lab() { daemon.create_scene("lab"); }
+struct EmptyLab {
+    EmptyLab() { daemon.create_scene("lab"); }
 
     void move_arm(int x) const {
         daemon.apply("lab", fmt::format(R"([{{"op": "ensure", "path": "/arm", "position": [{}, 0, 0]}}])", x));
@@ -83,7 +83,7 @@ Error last_words(RawPeer& peer) {
     return failure.error;
 }
 
-TEST_CASE_METHOD(Lab, "a batch from one peer reaches another over each transport") {
+TEST_CASE_METHOD(EmptyLab, "a batch from one peer reaches another over each transport") {
     const auto transport = EACH_TRANSPORT;
     Viewer writer{daemon, transport};
     Viewer reader{daemon, transport};
@@ -100,7 +100,7 @@ TEST_CASE_METHOD(Lab, "a batch from one peer reaches another over each transport
     CHECK(delta.changes.names.values == std::vector<std::string>{"arm"});
 }
 
-TEST_CASE_METHOD(Lab, "a bad frame ends its own connection with a reason and no other") {
+TEST_CASE_METHOD(EmptyLab, "a bad frame ends its own connection with a reason and no other") {
     const auto transport = EACH_TRANSPORT;
     Viewer bystander{daemon, transport};
     const auto revision = bystander.sync();
@@ -139,7 +139,7 @@ TEST_CASE_METHOD(Lab, "a bad frame ends its own connection with a reason and no 
     CHECK(bystander.sync() == revision);
 }
 
-TEST_CASE_METHOD(Lab, "the hello settles the version and the scene") {
+TEST_CASE_METHOD(EmptyLab, "the hello settles the version and the scene") {
     RawPeer peer{daemon.address()};
 
     SECTION("a newer client speaks ours") { CHECK(peer.hello({.version = version + 5}).version == version); }
@@ -157,13 +157,13 @@ TEST_CASE_METHOD(Lab, "the hello settles the version and the scene") {
     }
 }
 
-TEST_CASE_METHOD(Lab, "deleting a scene ends its connections") {
+TEST_CASE_METHOD(EmptyLab, "deleting a scene ends its connections") {
     Viewer viewer{daemon};
     REQUIRE(daemon.request("DELETE", "/v1/scenes/lab").status == 200);
     CHECK(last_words(viewer).code == Errc::not_found);
 }
 
-TEST_CASE_METHOD(Lab, "a batch that is resent after a reconnect is applied once") {
+TEST_CASE_METHOD(EmptyLab, "a batch that is resent after a reconnect is applied once") {
     const bool crash = GENERATE(false, true);
     Viewer first{daemon};
     const auto receipt = first.apply(op::Create{});
@@ -182,7 +182,7 @@ TEST_CASE_METHOD(Lab, "a batch that is resent after a reconnect is applied once"
     CHECK(again.subscribe().changes.places.size() == 1);
 }
 
-TEST_CASE_METHOD(Lab, "one hundred equal subscribers cause one encode") {
+TEST_CASE_METHOD(EmptyLab, "one hundred equal subscribers cause one encode") {
     constexpr std::array transports{Transport::tcp, Transport::unix_socket, Transport::websocket};
     move_arm(0);
     std::vector<Viewer> viewers;
@@ -198,7 +198,7 @@ TEST_CASE_METHOD(Lab, "one hundred equal subscribers cause one encode") {
     CHECK(daemon.metric("diorama_deltas_sent_total") == sent + 100);
 }
 
-TEST_CASE_METHOD(Lab, "a subscriber past its window catches up with one merged delta") {
+TEST_CASE_METHOD(EmptyLab, "a subscriber past its window catches up with one merged delta") {
     move_arm(0);
     Viewer viewer{daemon};
     viewer.subscribe();
@@ -216,7 +216,7 @@ TEST_CASE_METHOD(Lab, "a subscriber past its window catches up with one merged d
     CHECK(daemon.metric(snapshots) == 1);
 }
 
-TEST_CASE_METHOD(Lab, "a resume sends only what changed unless the epoch has ended") {
+TEST_CASE_METHOD(EmptyLab, "a resume sends only what changed unless the epoch has ended") {
     daemon.apply("lab", R"([{"op": "create", "name": "still"}])");
     move_arm(1);
     Viewer first{daemon};
@@ -236,7 +236,7 @@ TEST_CASE_METHOD(Lab, "a resume sends only what changed unless the epoch has end
     CHECK(Viewer{daemon}.subscribe(point).snapshot);
 }
 
-TEST_CASE_METHOD(Lab, "a peer that stops reading costs bounded memory and holds up nobody and then catches up") {
+TEST_CASE_METHOD(EmptyLab, "a peer that stops reading costs bounded memory and holds up nobody and then catches up") {
     constexpr std::size_t count = 20'000;
     constexpr int rounds = 200;
     Viewer writer{daemon};
@@ -262,7 +262,7 @@ TEST_CASE_METHOD(Lab, "a peer that stops reading costs bounded memory and holds 
     CHECK(daemon.metric(snapshots) == 2);
 }
 
-TEST_CASE_METHOD(Lab, "a parent takes a million children and they reach a joiner in chunks") {
+TEST_CASE_METHOD(EmptyLab, "a parent takes a million children and they reach a joiner in chunks") {
     constexpr std::size_t count = 1'000'000;
     Viewer writer{daemon};
     const auto parent = writer.apply(op::Create{.properties = {.name = "crowd"}}).created.at(0);
