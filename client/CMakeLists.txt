@@ -1,4 +1,4 @@
-diorama_library(client cpp diorama::delta diorama::particles PkgConfig::xxhash Threads::Threads)
+diorama_library(client cpp diorama::asset_format diorama::delta diorama::model_file diorama::particles PkgConfig::xxhash Threads::Threads)
 target_include_directories(diorama_client PUBLIC cpp/include)
 
 diorama_program(diorama cli diorama::client CLI11::CLI11)

@@ -2,6 +2,8 @@
 
 #include <iterator>
 
+#include "protocol/assets/references.hpp"
+
 namespace diorama::protocol {
 namespace {
 
@@ -48,8 +50,11 @@ std::size_t heap_bytes(const Shared<Metadata>& metadata) {
 std::size_t heap_bytes(const Shared<Entities>& entities) {
     std::size_t bytes = 0;
     for (const auto& entity : entities->items) {
-        const auto* mesh = std::get_if<Mesh>(&entity.data);
-        bytes += sizeof(entity) + entity.name.size() + (mesh ? mesh->morph_weights.size() * sizeof(float) : 0);
+        bytes += sizeof(entity) + entity.name.size();
+        for_each_asset(entity, [&](const AssetReference& reference) { bytes += reference.id.size(); });
+        if (const auto* mesh = std::get_if<Mesh>(&entity.data)) {
+            bytes += mesh->morph_weights.size() * sizeof(float) + mesh->joints.size() * sizeof(NodeId);
+        }
     }
     return bytes;
 }

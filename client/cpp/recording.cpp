@@ -1,6 +1,7 @@
 #include <diorama/recording.hpp>
 
 #include "client/cpp/driver.hpp"
+#include "client/cpp/recorded_assets.hpp"
 #include "client/cpp/recording_file.hpp"
 #include "client/cpp/reenactor.hpp"
 #include "protocol/codec/wire.hpp"
@@ -12,7 +13,8 @@ using Clock = std::chrono::steady_clock;
 
 class Recorder::Session {
 public:
-    Session(std::filesystem::path file, IfExists if_exists) : file_{std::move(file)}, if_exists_{if_exists} {}
+    Session(const ClientOptions& source, std::filesystem::path file, IfExists if_exists)
+        : file_{std::move(file)}, if_exists_{if_exists}, assets_{source} {}
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session() { std::ignore = end(); }
@@ -58,6 +60,7 @@ private:
             started_ = Clock::now();
         }
         const auto time = elapsed();
+        DIORAMA_TRY(assets_.record(update, [&](auto frame) { return writer_->write(time, frame); }));
         for (const auto& frame : update.frames) DIORAMA_TRY(writer_->write(time, frame.bytes()));
         summary_ = {summary_.deltas + 1, std::chrono::duration<double>{time}.count()};
         return {};
@@ -73,6 +76,7 @@ private:
     IfExists if_exists_;
 
     // The client's thread uses these, under the replica's lock.
+    AssetRecorder assets_;
     std::unique_ptr<RecordingWriter> writer_;
     Status written_;
     Instant started_{};
@@ -83,7 +87,7 @@ private:
 };
 
 Result<Recorder> Recorder::start(ClientOptions source, const std::filesystem::path& file, IfExists if_exists) {
-    auto session = std::make_unique<Session>(file, if_exists);
+    auto session = std::make_unique<Session>(source, file, if_exists);
     DIORAMA_TRY(session->start(std::move(source)));
     return Recorder{std::move(session)};
 }
@@ -120,6 +124,11 @@ public:
 private:
     Result<std::optional<Update>> take(std::span<const std::uint8_t> frame) {
         auto message = protocol::decode(frame);
+        if (const auto* asset = message ? std::get_if<protocol::PutAsset>(&*message) : nullptr) {
+            DIORAMA_LET(fits, assets_.play(*asset, target_));
+            if (!fits) return reader_.damaged("it does not fit its asset");
+            return std::optional<Update>{};
+        }
         auto* const chunk = message ? std::get_if<protocol::Delta>(&*message) : nullptr;
         if (chunk == nullptr) return reader_.damaged("it holds no delta");
         auto update = replica_.take(std::move(*chunk), true);
@@ -144,6 +153,7 @@ private:
     double speed_;
     Replica replica_;
     Reenactor reenactor_;
+    AssetPlayer assets_;
     Instant started_ = Clock::now();
     RecordingSummary played_;
 };

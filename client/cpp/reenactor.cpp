@@ -38,15 +38,8 @@ Metadata difference(const Metadata& from, const Metadata& to) {
     return merge;
 }
 
-/// Without what each scene sets for itself.
-Entity portable(Entity entity) {
-    entity.id = {};
-    if (auto* const emitter = std::get_if<Emitter>(&entity.data)) {
-        emitter->started_at = 0;
-        emitter->paused_at.reset();
-    }
-    return entity;
-}
+/// Ids are below 2^53, so no scene has this node.
+constexpr NodeId no_node{std::uint64_t{1} << 53U};
 
 bool same_entity(const Entity& before, const Entity& after) {
     return before.id == after.id && before.name == after.name && before.data.index() == after.data.index();
@@ -174,6 +167,20 @@ Status Reenactor::place(const SceneState& state, Slot slot, BatchBuilder& out) {
         out.add(op::Set{twin.id, catch_up(state, slot, twin)}, protocol::heap_bytes(state.metadata[slot]));
     }
     return {};
+}
+
+Entity Reenactor::portable(Entity entity) const {
+    entity.id = {};
+    if (auto* const emitter = std::get_if<Emitter>(&entity.data)) {
+        emitter->started_at = 0;
+        emitter->paused_at.reset();
+    } else if (auto* const mesh = std::get_if<Mesh>(&entity.data)) {
+        for (NodeId& joint : mesh->joints) {
+            const auto twin = twins_.find(joint);
+            joint = twin == twins_.end() ? no_node : twin->second.id;
+        }
+    }
+    return entity;
 }
 
 Status Reenactor::match_entities(const SceneState& state, Slot slot, BatchBuilder& out) {

@@ -37,6 +37,8 @@ private:
     static Properties catch_up(const protocol::SceneState& state, protocol::Slot slot, Twin& twin);
     std::vector<protocol::Slot> placing_order(const protocol::SceneState& state, std::vector<protocol::Slot> moved);
     Status place(const protocol::SceneState& state, protocol::Slot slot, BatchBuilder& out);
+    /// Without what each scene sets for itself, and with the target's joints.
+    [[nodiscard]] Entity portable(Entity entity) const;
     Status match_entities(const protocol::SceneState& state, protocol::Slot slot, BatchBuilder& out);
     void emit(const Event& event, BatchBuilder& out) const;
 

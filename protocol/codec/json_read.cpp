@@ -8,11 +8,14 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
+#include "protocol/codec/asset_descriptions.hpp"
 #include "protocol/codec/command_descriptions.hpp"
+#include "protocol/codec/json_assets.hpp"
 #include "protocol/codec/json_document.hpp"
 #include "protocol/codec/json_object.hpp"
 #include "protocol/codec/json_shape.hpp"
 #include "protocol/codec/json_text.hpp"
+#include "protocol/codec/message_descriptions.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::protocol {
@@ -321,7 +324,40 @@ Status parse_object(std::string_view text, const Targets& targets) {
     return fill(json, targets);
 }
 
+template <Described T>
+Result<T> parse_as(std::string_view text) {
+    T value;
+    Targets targets;
+    add_targets(value, targets);
+    DIORAMA_TRY(parse_object(text, targets));
+    return value;
+}
+
+/// A Vec4 may leave out its last number, which is then 1. That suits a colour and a tangent, but not weights.
+Status read_weights(const Json& json, void* weights) {
+    const auto is_short = [](const Json& element) { return element.is_array() && element.size() == 3; };
+    if (json.is_array() && std::ranges::any_of(json, is_short))
+        return invalid("must have four numbers for each vertex");
+    return read(json, *static_cast<std::vector<Vec4>*>(weights));
+}
+
 }  // namespace
+
+Result<Geometry> parse_geometry(std::string_view text) {
+    Geometry geometry;
+    Targets targets;
+    add_targets(geometry, targets);
+    std::ranges::find(targets, "weights", &Target::key)->read = read_weights;
+    DIORAMA_TRY(parse_object(text, targets));
+    return geometry;
+}
+
+Result<Surface> parse_surface(std::string_view text) { return parse_as<Surface>(text); }
+Result<Matrices> parse_matrices(std::string_view text) { return parse_as<Matrices>(text); }
+
+Status parse_spatial_query(std::string_view text, std::vector<Ray>& rays, std::optional<Box>& box) {
+    return parse_object(text, {target("rays", rays), target("box", box)});
+}
 
 Result<SceneSettings> parse_settings(std::string_view text, SceneSettings settings) {
     Targets targets;

@@ -1,6 +1,7 @@
 #include <diorama/limits.hpp>
 #include <glm/common.hpp>
 
+#include "protocol/assets/references.hpp"
 #include "server/commands/checks.hpp"
 #include "server/commands/entities.hpp"
 
@@ -29,13 +30,25 @@ Status check(const Mesh& mesh) {
     DIORAMA_TRY(check_fraction(mesh.material.color, "material.color"));
     DIORAMA_TRY(check_fraction(mesh.material.metallic, "material.metallic"));
     DIORAMA_TRY(check_fraction(mesh.material.roughness, "material.roughness"));
+    DIORAMA_TRY(require(mesh.joints.empty() || mesh.instances.empty(), "instances", "cannot be combined with joints"));
+    DIORAMA_TRY(check_limit(mesh.joints.size(), limits::joints, "joints"));
     return check_limit(mesh.morph_weights.size(), limits::morph_weights, "morph weights");
 }
 
-Status check(const Sprite& sprite) { return check_fraction(sprite.color, "color"); }
+Status check(const Sprite& sprite) {
+    // Room for the rounding in fractions that add up to 1.
+    constexpr float edge = 1.00001F;
+    const Vec2 end = sprite.region_origin + sprite.region_size;
+    DIORAMA_TRY(check_fraction(sprite.region_origin, "region_origin"));
+    DIORAMA_TRY(check_fraction(sprite.region_size, "region_size"));
+    DIORAMA_TRY(require(end.x <= edge && end.y <= edge, "region_size", "must keep the region inside the texture"));
+    return check_fraction(sprite.color, "color");
+}
 
 Status check(const Camera& camera) {
     DIORAMA_TRY(require(camera.fov_y > 0 && camera.fov_y < 180, "fov_y", "must be above 0 and below 180"));
+    DIORAMA_TRY(require(camera.fx > 0 || camera.projection != Projection::pinhole, "fx", "must be above 0"));
+    DIORAMA_TRY(require(camera.fy > 0 || camera.projection != Projection::pinhole, "fy", "must be above 0"));
     DIORAMA_TRY(require(camera.height > 0, "height", "must be above 0"));
     DIORAMA_TRY(require(camera.near > 0 || camera.projection == Projection::orthographic, "near", "must be above 0"));
     return require(camera.far > camera.near, "far", "must be above near");
@@ -64,11 +77,29 @@ Status check(const Emitter& emitter) {
     return check_fraction(emitter.end_color.base, "end_color.base");
 }
 
+Status check_assets(const AssetCheck* check, const Entity& entity) {
+    std::string_view field;
+    protocol::for_each_asset(entity, [&](const protocol::AssetReference& reference) { field = reference.field; });
+    if (field.empty()) return {};
+    if (check) return (*check)(entity);
+    return Error{Errc::not_found, "this scene has no assets to refer to"}.in_field(field);
+}
+
 }  // namespace
 
-Status check_entity(const Entity& entity) {
+Status check_entity_values(const Entity& entity) {
     DIORAMA_TRY(check_name(entity.name, "name"));
     return std::visit([](const auto& data) { return check(data); }, entity.data);
+}
+
+Status check_entity(const Transaction& transaction, const Entity& entity) {
+    DIORAMA_TRY(check_entity_values(entity));
+    return check_assets(transaction.check_assets, entity);
+}
+
+void hold_assets(const Transaction& transaction, const Batch& commands) {
+    protocol::for_each_entity(
+        commands, [&](const Entity& entity) { static_cast<void>(check_assets(transaction.check_assets, entity)); });
 }
 
 }  // namespace diorama::server

@@ -1,3 +1,5 @@
+#include <absl/container/flat_hash_map.h>
+
 #include <diorama/limits.hpp>
 
 #include "protocol/codec/entity_fields.hpp"
@@ -72,7 +74,31 @@ Entity take_out(Found& found) {
     return entity;
 }
 
+bool is_skinned(const Entity& entity) {
+    const auto* mesh = std::get_if<Mesh>(&entity.data);
+    return mesh != nullptr && !mesh->joints.empty();
+}
+
 }  // namespace
+
+void follow_copied_joints(Transaction& transaction, std::span<const std::pair<Slot, Slot>> copies) {
+    const auto& state = transaction.state();
+    absl::flat_hash_map<NodeId, NodeId> copy_ids;
+    for (const auto& pair : copies) {
+        if (std::ranges::none_of(state.entities[pair.second]->items, is_skinned)) continue;
+        if (copy_ids.empty()) {
+            for (const auto& [original, copy] : copies) copy_ids[state.ids[original]] = state.ids[copy];
+        }
+        Entities entities = *state.entities[pair.second];
+        for (Entity& entity : entities.items) {
+            if (!is_skinned(entity)) continue;
+            for (NodeId& joint : std::get<Mesh>(entity.data).joints) {
+                if (const auto copied = copy_ids.find(joint); copied != copy_ids.end()) joint = copied->second;
+            }
+        }
+        transaction.editor.set<field::Entities>(pair.second, std::move(entities));
+    }
+}
 
 void hold_emitters(Transaction& transaction, Slot slot) {
     const auto& state = transaction.state();
@@ -84,7 +110,8 @@ void hold_emitters(Transaction& transaction, Slot slot) {
 
 Status apply(Transaction& transaction, const op::Attach& command) {
     DIORAMA_LET(slot, transaction.resolve(command.node));
-    if (auto valid = check_entity(command.entity); !valid) return std::move(valid).error().in_field("entity");
+    if (auto valid = check_entity(transaction, command.entity); !valid)
+        return std::move(valid).error().in_field("entity");
     Entity entity = command.entity;
     if (auto* emitter = std::get_if<Emitter>(&entity.data)) {
         emitter->started_at = transaction.clock.time;
@@ -107,7 +134,7 @@ Status apply(Transaction& transaction, const op::SetEntity& command) {
     Entity changed = found.entity();
     DIORAMA_TRY(protocol::copy_entity_fields(command.value, command.fields, changed));
     changed.id = found.entity().id;
-    if (auto valid = check_entity(changed); !valid) return std::move(valid).error().in_field("value");
+    if (auto valid = check_entity(transaction, changed); !valid) return std::move(valid).error().in_field("value");
     DIORAMA_TRY(check_name_free(found.entities, changed));
     if (auto* emitter = std::get_if<Emitter>(&changed.data)) {
         const auto& running = std::get<Emitter>(found.entity().data);

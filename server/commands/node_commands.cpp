@@ -4,6 +4,7 @@
 #include "protocol/model/path.hpp"
 #include "protocol/support.hpp"
 #include "server/commands/commands.hpp"
+#include "server/commands/entities.hpp"
 #include "server/commands/properties.hpp"
 
 namespace diorama::server {
@@ -87,6 +88,7 @@ Status apply(Transaction& transaction, const op::Clone& command) {
         if (state.families[original].first_child != root_slot) copy_slots[original] = copy;
         copies.emplace_back(original, copy);
     }
+    follow_copied_joints(transaction, copies);
     return transaction.editor.observer().on_clone(transaction, copies);
 }
 

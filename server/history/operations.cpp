@@ -1,7 +1,9 @@
 #include "server/history/operations.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "protocol/assets/references.hpp"
 #include "protocol/support.hpp"
 #include "server/history/diff.hpp"
 #include "server/journal/record_codec.hpp"
@@ -97,6 +99,37 @@ std::optional<SceneFinding> check_scene(store::Store& store, const store::SceneR
     return finding;
 }
 
+Status check_asset(store::Snapshot& snapshot, const store::AssetRow& asset) {
+    Bytes bytes;
+    for (std::uint32_t index = 0; index * store::asset_part_bytes < asset.bytes; ++index) {
+        const auto part = snapshot.asset_part(asset.id, index);
+        if (!part && part.error().code != Errc::not_found) return part.error();
+        if (!part) break;
+        bytes.insert(bytes.end(), part->begin(), part->end());
+    }
+    if (bytes.size() == asset.bytes && asset_id(bytes) == asset.id) return {};
+    return make_error(Errc::damaged, "the stored bytes of the asset {} do not have that hash", quote(asset.id));
+}
+
+Status check_assets(store::Store& store, std::size_t& count) {
+    DIORAMA_LET(snapshot, store.read());
+    DIORAMA_LET(assets, snapshot->assets());
+    DIORAMA_LET(needed, snapshot->mentioned_assets(true));
+    count = assets.size();
+    std::set<AssetId> present;
+    for (const auto& asset : assets) {
+        DIORAMA_TRY(check_asset(*snapshot, asset));
+        present.insert(asset.id);
+        for (std::size_t at = 0; at < asset.refers_to.size(); at += protocol::asset_id_length) {
+            needed.push_back(asset.refers_to.substr(at, protocol::asset_id_length));
+        }
+    }
+    for (const AssetId& id : needed) {
+        if (!present.contains(id)) return make_error(Errc::damaged, "the asset {} is in use, but is gone", quote(id));
+    }
+    return {};
+}
+
 Result<Findings> verify_file(SqliteStore& store) {
     DIORAMA_LET(findings, verify(store));
     findings.structure = store.check_structure();
@@ -107,7 +140,8 @@ Result<Findings> verify_file(SqliteStore& store) {
 
 Status Findings::verdict() const {
     const auto faulty = std::ranges::find_if(scenes, [](const auto& scene) { return !scene.outcome; });
-    return faulty == scenes.end() ? structure : faulty->outcome;
+    if (faulty != scenes.end()) return faulty->outcome;
+    return assets ? structure : assets;
 }
 
 Result<Findings> verify(store::Store& store) {
@@ -117,6 +151,7 @@ Result<Findings> verify(store::Store& store) {
     for (const auto& row : rows) {
         if (auto finding = check_scene(store, row)) findings.scenes.push_back(std::move(*finding));
     }
+    findings.assets = check_assets(store, findings.asset_count);
     return findings;
 }
 

@@ -27,12 +27,16 @@ struct Findings {
     Status structure{};
     /// Sorted by name.
     std::vector<SceneFinding> scenes{};
+    /// The first asset that is damaged, or that a scene needs and the store lacks.
+    Status assets{};
+    std::size_t asset_count = 0;
 
     /// The first fault.
     [[nodiscard]] Status verdict() const;
 };
 
 /// Checks every checksum, replays all the history of every scene, and holds each checkpoint against that.
+/// It hashes every asset.
 Result<Findings> verify(store::Store& store);
 /// `path` is a data folder, which a daemon may be using, or a backup.
 Result<Findings> verify(const std::filesystem::path& path);

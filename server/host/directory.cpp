@@ -28,7 +28,8 @@ private:
 
 class SceneDirectory final : public Directory {
 public:
-    SceneDirectory(DirectoryOptions options, Storage* storage, Metrics& metrics, const std::vector<StoredScene>& stored)
+    SceneDirectory(const DirectoryOptions& options, Storage* storage, Metrics& metrics,
+                   const std::vector<StoredScene>& stored)
         : options_{options}, storage_{storage}, metrics_{metrics}, scenes_{options.threads}, workers_{options.threads} {
         for (const StoredScene& scene : stored) entries_[scene.info.name] = {.scene = scene, .exists = true};
         if (storage) sweep_later();
@@ -58,6 +59,15 @@ public:
             if (entry.host) reports.push_back({name, entry.host->gauges()});
         }
         return reports;
+    }
+
+    std::vector<SharedLease> loaded() const override {
+        const std::lock_guard lock{mutex_};
+        std::vector<SharedLease> leases;
+        for (const auto& [name, entry] : entries_) {
+            if (entry.host) leases.push_back(std::make_shared<Lease>(entry.host));
+        }
+        return leases;
     }
 
     void create(SceneInfo info, std::shared_ptr<const Checkpoint> start, Done<Created> done) override {
@@ -176,8 +186,12 @@ private:
         return lease;
     }
 
+    std::shared_ptr<SceneHost> make_host() {
+        return std::make_shared<SceneHost>(scenes_, metrics_, options_.check_assets);
+    }
+
     Result<Created> build(const StoredScene& scene, const Checkpoint* start) {
-        const auto host = scene.info.settings.in_memory ? std::make_shared<SceneHost>(scenes_, metrics_) : nullptr;
+        const auto host = scene.info.settings.in_memory ? make_host() : nullptr;
         const Status built = host ? host->begin_in_memory(scene, start) : storage_->create(scene, start);
         release(scene.info.name, [&](Entry& entry) {
             entry.exists = static_cast<bool>(built);
@@ -189,7 +203,7 @@ private:
     }
 
     Result<SharedLease> load(const StoredScene& scene) {
-        const auto host = std::make_shared<SceneHost>(scenes_, metrics_);
+        const auto host = make_host();
         const Status loaded = host->load(scene, *storage_);
         SharedLease held;
         release(scene.info.name, [&](Entry& entry) {
@@ -268,7 +282,8 @@ private:
 
 }  // namespace
 
-Result<std::unique_ptr<Directory>> Directory::start(DirectoryOptions options, Storage* storage, Metrics& metrics) {
+Result<std::unique_ptr<Directory>> Directory::start(const DirectoryOptions& options, Storage* storage,
+                                                    Metrics& metrics) {
     DIORAMA_LET(stored, storage ? storage->list() : std::vector<StoredScene>{});
     return std::unique_ptr<Directory>{std::make_unique<SceneDirectory>(options, storage, metrics, stored)};
 }

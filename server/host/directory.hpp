@@ -11,6 +11,10 @@
 
 #include "server/metrics.hpp"
 
+namespace diorama {
+struct Entity;
+}
+
 namespace diorama::server {
 
 class SceneOwner;
@@ -32,6 +36,8 @@ struct DirectoryOptions {
     unsigned threads = 2;
     /// A stored scene that nobody uses, and in which nothing runs, is unloaded after this long.
     std::chrono::milliseconds idle_time = std::chrono::minutes{5};
+    /// The AssetCheck of every scene. With none, entities cannot refer to assets.
+    std::function<Status(const Entity&)> check_assets{};
 };
 
 /// Any thread may call it, and no call blocks. Each `done` is called once, on any thread, and must not block.
@@ -52,7 +58,8 @@ public:
     };
 
     /// With no storage, every scene is in memory. This one waits for the disk.
-    static Result<std::unique_ptr<Directory>> start(DirectoryOptions options, Storage* storage, Metrics& metrics);
+    static Result<std::unique_ptr<Directory>> start(const DirectoryOptions& options, Storage* storage,
+                                                    Metrics& metrics);
     virtual ~Directory() = default;
 
     /// Sorted by name.
@@ -61,6 +68,8 @@ public:
     [[nodiscard]] virtual Result<StoredScene> find(const std::string& name) const = 0;
     /// The loaded scenes, as they were when each last ran.
     [[nodiscard]] virtual std::vector<SceneReport> report() const = 0;
+    /// The loaded scenes. These leases neither keep them loaded, nor count as use.
+    [[nodiscard]] virtual std::vector<SharedLease> loaded() const = 0;
 
     /// Keeps a scene that exists. A new one begins as `start`, if that is given.
     virtual void create(SceneInfo scene, std::shared_ptr<const Checkpoint> start, Done<Created> done) = 0;

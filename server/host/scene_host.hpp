@@ -19,7 +19,8 @@ public:
         dropping,   ///< Waits for nothing.
     };
 
-    SceneHost(Pool& pool, Metrics& metrics) : pool_{pool}, metrics_{metrics} {}
+    SceneHost(Pool& pool, Metrics& metrics, AssetCheck check_assets)
+        : pool_{pool}, metrics_{metrics}, check_assets_{std::move(check_assets)} {}
 
     /// The first call is one of these two. They take as long as the scene is large.
     Status load(const StoredScene& scene, Storage& storage);
@@ -46,6 +47,7 @@ private:
 
     Pool& pool_;
     Metrics& metrics_;
+    AssetCheck check_assets_;
 
     mutable std::mutex mutex_;
     std::vector<Job> jobs_;

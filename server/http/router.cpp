@@ -90,14 +90,18 @@ Result<Call::Values> values_of(const Route& route, const Parts& pattern, Target 
     return std::move(target.query);
 }
 
-bool is_json(std::string type) {
+/// No route takes a type that a web page may send without asking first.
+bool takes_type(const Route& route, std::string type) {
     std::ranges::transform(type, type.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    return type.substr(0, type.find_first_of("; \t")) == "application/json";
+    type.resize(std::min(type.size(), type.find_first_of("; \t")));
+    const bool is_file = type == "application/octet-stream" || type.starts_with("image/") || type.starts_with("model/");
+    return type == "application/json" || (route.takes_files && is_file);
 }
 
-HttpResponse wrong_content_type(const HttpRequest& request) {
-    auto response = error_response(make_error(Errc::malformed, "a body needs Content-Type: application/json, not {}",
-                                              quote(request.content_type)));
+HttpResponse wrong_content_type(const Route& route, const HttpRequest& request) {
+    auto response =
+        error_response(make_error(Errc::malformed, "a body needs Content-Type: application/{}, not {}",
+                                  route.takes_files ? "octet-stream" : "json", quote(request.content_type)));
     response.status = 415;
     return response;
 }
@@ -142,7 +146,9 @@ void Router::handle(HttpRequest request, HttpReply reply) const {
             if (entry.route.method == "GET") other_methods.emplace_back("HEAD");
             continue;
         }
-        if (!request.body.empty() && !is_json(request.content_type)) return reply(wrong_content_type(request));
+        if (!request.body.empty() && !takes_type(entry.route, request.content_type)) {
+            return reply(wrong_content_type(entry.route, request));
+        }
         auto values = values_of(entry.route, entry.parts, std::move(*target));
         if (!values) return reply(error_response(values.error()));
         if (const auto room = budget_->check(); !room && !entry.route.immediate) {

@@ -16,6 +16,8 @@ struct Route {
     std::vector<std::string> query{};
     /// The handler is so quick that it runs on the network's thread, and answers even when the workers are busy.
     bool immediate = false;
+    /// Its body is a file, and need not be JSON.
+    bool takes_files = false;
 };
 
 ///     router.add({"GET", "/v1/scenes/{scene}/size"}, [&directory](const SharedCall& call) -> Status {

@@ -7,6 +7,7 @@
 #include "server/journal/record_descriptions.hpp"
 #include "server/journal/record_pieces.hpp"
 #include "server/journal/seal.hpp"
+#include "server/owner/asset_uses.hpp"
 
 namespace diorama::server::journal {
 namespace {
@@ -27,9 +28,17 @@ Result<T> read(const Payload& payload, const char* identifier) {
 
 std::uint64_t scene_seed(store::SceneUid uid, bool live) { return mix({raw(uid), live ? 1U : 0U}); }
 
+void add_mentions(Writes& writes, const store::EntryKey& key, const Record& record) {
+    AssetUses uses;
+    uses.add(record);
+    for (const AssetId& id : uses.attached) writes.emplace_back(store::Mention{key, id, true});
+    for (const AssetId& id : uses.planned) writes.emplace_back(store::Mention{key, id, false});
+}
+
 }  // namespace
 
 void add_parts(Writes& writes, store::Entry& entry, Record record) {
+    add_mentions(writes, entry.key, record);
     const auto pieces = split(std::move(record), piece_bytes);
     for (const auto& piece : pieces) {
         const auto frame = protocol::write_flat(piece, record_identifier);

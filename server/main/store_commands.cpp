@@ -42,6 +42,8 @@ Status run_verify(const std::string& folder, const std::string& file) {
     if (file.empty()) DIORAMA_TRY(check_folder(folder));
     DIORAMA_LET(findings, verify(std::filesystem::path{file.empty() ? folder : file}));
     std::ranges::for_each(findings.scenes, print);
+    if (!findings.assets) fmt::print("FAILED  {}\n", findings.assets.error().message);
+    if (findings.assets && findings.asset_count > 0) fmt::print("ok      {} assets\n", findings.asset_count);
     if (!findings.structure) fmt::print("FAILED  {}\n", findings.structure.error().message);
     const auto whole = std::ranges::count_if(findings.scenes, [](const auto& scene) { return !!scene.outcome; });
     fmt::print("{} of {} scenes are whole\n", whole, findings.scenes.size());

@@ -5,12 +5,14 @@
 #include "protocol/codec/validate.hpp"
 #include "protocol/support.hpp"
 #include "server/commands/commands.hpp"
+#include "server/commands/entities.hpp"
 
 namespace diorama::server {
 namespace {
 
 Status run_command(Transaction& transaction, Scheduler& scheduler, const Command& command) {
     DIORAMA_TRY(protocol::validate(command));
+    if (const auto* timer = std::get_if<op::AddTimer>(&command.op)) hold_assets(transaction, timer->commands);
     DIORAMA_TRY(std::visit(
         [&]<class Op>(const Op& op) -> Status {
             if constexpr (std::is_same_v<Op, std::monostate>) {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::uint32_t application_id = 0x44494F52;  // "DIOR"
 
-// `parts` keeps its rowid because SQLite stores large rows badly without one.
+// Tables of parts keep their rowid because SQLite stores large rows badly without one.
 constexpr const char* tables = R"(
 CREATE TABLE scenes (
   uid INTEGER PRIMARY KEY, name TEXT NOT NULL, live INTEGER NOT NULL, info BLOB NOT NULL,
@@ -31,6 +31,16 @@ CREATE TABLE versions (
   scene INTEGER NOT NULL, name TEXT NOT NULL, position INTEGER NOT NULL, revision INTEGER NOT NULL,
   time_us INTEGER NOT NULL, checksum INTEGER NOT NULL,
   PRIMARY KEY (scene, name)) WITHOUT ROWID;
+CREATE TABLE assets (
+  id TEXT PRIMARY KEY, kind INTEGER NOT NULL, bytes INTEGER NOT NULL, count INTEGER NOT NULL,
+  refers_to TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE asset_parts (
+  asset TEXT NOT NULL, part INTEGER NOT NULL, blob BLOB NOT NULL,
+  PRIMARY KEY (asset, part));
+CREATE TABLE mentions (
+  scene INTEGER NOT NULL, series INTEGER NOT NULL, position INTEGER NOT NULL, asset TEXT NOT NULL,
+  attached INTEGER NOT NULL,
+  PRIMARY KEY (scene, series, position, asset, attached)) WITHOUT ROWID;
 )";
 
 Error foreign() { return {Errc::damaged, "it is not a Diorama store"}; }
@@ -79,7 +89,8 @@ Status check_format(sqlite::Connection& connection) {
     DIORAMA_LET(application, connection.values<std::uint32_t>("PRAGMA application_id"));
     DIORAMA_LET(version, connection.values<std::uint32_t>("PRAGMA user_version"));
     DIORAMA_TRY(check_marks(application.at(0), version.at(0)));
-    DIORAMA_TRY(connection.run("SELECT 1 FROM entries, parts, versions LIMIT 1"));
+    // It reads no row of these, because damage to one scene must not keep the others from opening.
+    DIORAMA_TRY(connection.run("SELECT 1 FROM entries, parts, versions, assets, asset_parts, mentions WHERE 0"));
     return connection.run("SELECT sum(length(info)) FROM scenes");
 }
 

@@ -42,6 +42,12 @@ VersionRow read_version(const Statement& row) {
     return version;
 }
 
+AssetRow read_asset(const Statement& row) {
+    AssetRow asset;
+    row.read(asset.id, asset.kind, asset.bytes, asset.count, asset.refers_to);
+    return asset;
+}
+
 Status write(Connection& database, const SceneRow& scene) {
     return database.run(
         "INSERT INTO scenes (uid, name, live, info) VALUES (?1, ?2, ?3, ?4) "
@@ -69,7 +75,8 @@ Status write(Connection& database, const VersionRow& version) {
 
 Status write(Connection& database, const DropEntries& drop) {
     for (const char* sql : {"DELETE FROM entries WHERE scene = ? AND series = ? AND position BETWEEN ? AND ?",
-                            "DELETE FROM parts WHERE scene = ? AND series = ? AND position BETWEEN ? AND ?"}) {
+                            "DELETE FROM parts WHERE scene = ? AND series = ? AND position BETWEEN ? AND ?",
+                            "DELETE FROM mentions WHERE scene = ? AND series = ? AND position BETWEEN ? AND ?"}) {
         DIORAMA_TRY(database.run(sql, drop.range.scene, drop.range.series, drop.range.first, drop.range.last));
     }
     return {};
@@ -81,10 +88,30 @@ Status write(Connection& database, const DropVersion& drop) {
 
 Status write(Connection& database, const DropScene& drop) {
     for (const char* sql : {"DELETE FROM entries WHERE scene = ?", "DELETE FROM parts WHERE scene = ?",
-                            "DELETE FROM versions WHERE scene = ?", "DELETE FROM scenes WHERE uid = ?"}) {
+                            "DELETE FROM mentions WHERE scene = ?", "DELETE FROM versions WHERE scene = ?",
+                            "DELETE FROM scenes WHERE uid = ?"}) {
         DIORAMA_TRY(database.run(sql, drop.scene));
     }
     return {};
+}
+
+Status write(Connection& database, const AssetRow& asset) {
+    return database.run("REPLACE INTO assets VALUES (?, ?, ?, ?, ?)", asset.id, asset.kind, asset.bytes, asset.count,
+                        asset.refers_to);
+}
+
+Status write(Connection& database, const AssetPart& part) {
+    return database.run("REPLACE INTO asset_parts VALUES (?, ?, ?)", part.id, part.index, part.blob);
+}
+
+Status write(Connection& database, const Mention& mention) {
+    return database.run("REPLACE INTO mentions VALUES (?, ?, ?, ?, ?)", mention.key.scene, mention.key.series,
+                        mention.key.position, mention.asset, mention.attached);
+}
+
+Status write(Connection& database, const DropAsset& drop) {
+    DIORAMA_TRY(database.run("DELETE FROM assets WHERE id = ?", drop.id));
+    return database.run("DELETE FROM asset_parts WHERE asset = ?", drop.id);
 }
 
 Status transact(Connection& database, std::span<const Write> writes) {
@@ -164,6 +191,21 @@ public:
         return database_->query(read_version, "SELECT * FROM versions WHERE scene = ? ORDER BY position, name", scene);
     }
 
+    Result<std::vector<AssetRow>> assets() override { return database_->query(read_asset, "SELECT * FROM assets"); }
+
+    Result<Blob> asset_part(const AssetId& id, std::uint32_t index) override {
+        return only(database_->values<Blob>("SELECT blob FROM asset_parts WHERE asset = ? AND part = ?", id, index),
+                    "part of an asset");
+    }
+
+    Result<std::vector<AssetId>> unfinished_assets() override {
+        return database_->values<AssetId>("SELECT asset FROM asset_parts EXCEPT SELECT id FROM assets");
+    }
+
+    Result<std::vector<AssetId>> mentioned_assets(bool attached_only) override {
+        return database_->values<AssetId>("SELECT DISTINCT asset FROM mentions WHERE attached >= ?", attached_only);
+    }
+
 private:
     template <class T>
     static Result<T> only(Result<std::vector<T>> rows, std::string_view what) {
@@ -195,7 +237,7 @@ public:
         writer_->roll_back();
         // If the log cannot grow, emptying it into the file lets the next commit reuse its space.
         std::ignore = writer_->run("PRAGMA wal_checkpoint(PASSIVE)");
-        return make_error(status.error().code, "the store cannot write: {}", status.error().message);
+        return status;
     }
 
     Status copy_to(const fs::path& file) override {

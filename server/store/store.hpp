@@ -80,6 +80,33 @@ struct VersionRow {
     bool operator==(const VersionRow&) const = default;
 };
 
+/// It is written after its parts, so an asset that is listed is complete.
+struct AssetRow {
+    AssetId id{};
+    /// As AssetInfo has them. `refers_to` is ids, end to end.
+    std::uint32_t kind = 0;
+    std::uint64_t bytes = 0;
+    std::uint64_t count = 0;
+    std::string refers_to{};
+};
+
+/// Each part of an asset but the last has this many of its bytes, as they are.
+inline constexpr std::size_t asset_part_bytes = std::size_t{4} << 20U;
+
+struct AssetPart {
+    AssetId id{};
+    std::uint32_t index = 0;
+    Blob blob{};
+};
+
+/// An entry refers to an asset. It is written and dropped with the parts of that entry.
+struct Mention {
+    EntryKey key{};
+    AssetId asset{};
+    /// False if only a timer's commands name the asset, which then need not exist.
+    bool attached = true;
+};
+
 /// The entries from `first` through `last`.
 struct Range {
     SceneUid scene{};
@@ -88,7 +115,7 @@ struct Range {
     Position last = last_position;
 };
 
-/// Parts go too, also those that have no entry yet.
+/// Parts and mentions go too, also those that have no entry yet.
 struct DropEntries {
     Range range{};
 };
@@ -103,8 +130,14 @@ struct DropScene {
     SceneUid scene{};
 };
 
+/// Its parts go too, even if it has no row.
+struct DropAsset {
+    AssetId id{};
+};
+
 /// A row replaces the one that has its key, so making a write twice does no harm.
-using Write = std::variant<SceneRow, Entry, Part, VersionRow, DropEntries, DropVersion, DropScene>;
+using Write = std::variant<SceneRow, Entry, Part, VersionRow, DropEntries, DropVersion, DropScene, AssetRow, AssetPart,
+                           Mention, DropAsset>;
 
 enum class Order : std::uint8_t { oldest_first, newest_first };
 
@@ -120,6 +153,14 @@ public:
     virtual Result<Blob> part(const EntryKey& key, std::uint32_t index) = 0;
     /// By position, then by name.
     virtual Result<std::vector<VersionRow>> versions(SceneUid scene) = 0;
+
+    virtual Result<std::vector<AssetRow>> assets() = 0;
+    /// Fails with `not_found`.
+    virtual Result<Blob> asset_part(const AssetId& id, std::uint32_t index) = 0;
+    /// Those that have parts and no row.
+    virtual Result<std::vector<AssetId>> unfinished_assets() = 0;
+    /// Those that any entry of any scene mentions, each once.
+    virtual Result<std::vector<AssetId>> mentioned_assets(bool attached_only) = 0;
 };
 
 /// Any thread may call it. A fault of the disk is `unavailable`, and a fault in the data is `damaged`.

@@ -22,6 +22,14 @@ public:
     }
     Result<Blob> part(const EntryKey& key, std::uint32_t index) override { return or_fault(inner_->part(key, index)); }
     Result<std::vector<VersionRow>> versions(SceneUid scene) override { return or_fault(inner_->versions(scene)); }
+    Result<std::vector<AssetRow>> assets() override { return or_fault(inner_->assets()); }
+    Result<Blob> asset_part(const AssetId& id, std::uint32_t index) override {
+        return or_fault(inner_->asset_part(id, index));
+    }
+    Result<std::vector<AssetId>> unfinished_assets() override { return or_fault(inner_->unfinished_assets()); }
+    Result<std::vector<AssetId>> mentioned_assets(bool attached_only) override {
+        return or_fault(inner_->mentioned_assets(attached_only));
+    }
 
 private:
     template <class T>
