@@ -43,18 +43,18 @@ Result<Bytes> read_whole_file(const std::string& path) {
     return make_error(Errc::not_found, "cannot read {}: {}", quote(path), std::generic_category().message(errno));
 }
 
-Status write_whole_file(const std::string& name, std::span<const std::uint8_t> bytes) {
+Status write_whole_file(const std::string& path, std::span<const std::uint8_t> bytes) {
     namespace fs = std::filesystem;
     const auto failure = [&] {
-        return make_error(Errc::unavailable, "cannot write {}: {}", quote(name),
+        return make_error(Errc::unavailable, "cannot write {}: {}", quote(path),
                           std::generic_category().message(errno));
     };
-    if (name == "-") return write_and_close(dup(STDOUT_FILENO), bytes) ? Status{} : failure();
+    if (path == "-") return write_and_close(dup(STDOUT_FILENO), bytes) ? Status{} : failure();
     std::error_code missing;
-    if (fs::is_other(name, missing)) return write_and_close(open(name.c_str(), O_WRONLY), bytes) ? Status{} : failure();
+    if (fs::is_other(path, missing)) return write_and_close(open(path.c_str(), O_WRONLY), bytes) ? Status{} : failure();
 
     // Through a link, it is the target that is replaced.
-    const fs::path target = fs::is_regular_file(name, missing) ? fs::canonical(name, missing) : fs::path{name};
+    const fs::path target = fs::is_regular_file(path, missing) ? fs::canonical(path, missing) : fs::path{path};
     const fs::path draft = target.parent_path() / fmt::format(".diorama-{}.part", getpid());
     const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
     if (write_and_close(file, bytes) && std::rename(draft.c_str(), target.c_str()) == 0) return {};
