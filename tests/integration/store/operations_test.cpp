@@ -151,6 +151,8 @@ TEST_CASE("a store that format 1 wrote opens with all that it held") {
     };
     expect("/v1/scenes/lab/nodes", "nodes.json");
     expect("/v1/scenes/lab/revisions/furnished/nodes", "furnished.json");
+    expect("/v1/scenes/lab/stats", "stats.json");
+    CHECK(daemon.metric("diorama_assets") == 4);
     expect("/v1/scenes/lab/history", "history.json");
     CHECK(nodes_of(daemon, "copy") == nodes_of(daemon, "lab"));
 
