@@ -23,7 +23,8 @@ Emission::Emission(const Emitter& emitter) {
     const double rate = emitter.rate ? *emitter.rate : most / emitter.lifespan.base;
     const double life = double{emitter.lifespan.base} + std::abs(emitter.lifespan.variance);
     const double duration = emitter.duration.value_or(INFINITY);
-    if (!(most > 0 && rate > 0 && life > 0 && duration > 0)) return;
+    const bool emits = most > 0 && rate > 0 && life > 0 && duration > 0;  // False for a NaN too.
+    if (!emits) return;
 
     rate_ = std::min(rate, limits::particle_rate_hz);
     // A particle is dead by the time its place in the ring is needed again.

@@ -78,8 +78,8 @@ Status Actions::replay_progress(const ActionChanges& changes) {
         const RunView run = view(*row);
         const std::size_t count = run.details->program.word_count;
         const double elapsed = changes.elapsed[index];
-        if (words.size() < count || !is_valid_state(*run.top, words.first(count)) ||
-            !(elapsed >= 0 && elapsed <= very_many)) {
+        if (words.size() < count || !is_valid_state(*run.top, words.first(count)) || !std::isfinite(elapsed) ||
+            elapsed < 0) {
             return damaged("an action's progress does not fit the action");
         }
         std::ranges::copy(words.first(count), run.words);

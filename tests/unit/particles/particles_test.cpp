@@ -182,7 +182,7 @@ TEST_CASE("a leap replays one lifespan and a budget spreads it over calls") {
         REQUIRE(spent < 500 + 100);
         total += spent;
     }
-    CHECK(total < 62 * 100);
+    CHECK(total < 6200);
     CHECK(system.particles() == particles_at({}, clock));
     CHECK(system.live_count() > 90);
 }

@@ -88,7 +88,7 @@ TEST_CASE("fades and tints colour meshes and sprites and lights from their own c
     World world;
     world.apply(Batch{op::Attach{"a", {.data = Mesh{.material = {.color = {1, 0, 0, 1}}}}},
                       op::Attach{"a", {.data = Sprite{{0, 1, 0, 0.5}}}}, op::Attach{"a", {.data = Camera{}}}});
-    const auto color = [&]<class Data>(std::size_t index, Data) {
+    const auto color = [&]<class Data>(std::size_t index, const Data&) {
         return std::get<Data>(world.node().entities()[index].data);
     };
     world.run(spawn({fade_to(1, 0), tint_to(1, {0, 0, 1})}));

@@ -39,9 +39,8 @@ Action RandomActions::spawn(int depth, const Properties& properties) {
     if (!cut_proof_) return action::spawn({tree(depth - 1, properties), tree(depth - 1, properties)});
     std::array<Properties, 2> shares;
     for (const Property property : properties) shares[below(2)].push_back(property);
-    std::vector<Action> children;
-    for (const Properties& share : shares) children.push_back(share.empty() ? delay(0.3) : tree(depth - 1, share));
-    return action::spawn(std::move(children));
+    const auto child = [&](const Properties& share) { return share.empty() ? delay(0.3) : tree(depth - 1, share); };
+    return action::spawn({child(shares[0]), child(shares[1])});
 }
 
 Action RandomActions::leaf(Property property) {

@@ -14,13 +14,15 @@ public:
 
     Batch next() {
         Batch batch{op::Ensure{"/a"}, op::Ensure{"/b"}, op::Ensure{"/c"}};
-        for (unsigned count = 1 + random_.below(4); count > 0; --count) add_command(batch);
+        for (unsigned count = 1 + random_.below(4); count > 0; --count) {
+            std::ranges::move(commands(), std::back_inserter(batch));
+        }
         return batch;
     }
     double dt() { return random_.number(0, 0.3); }
 
 private:
-    void add_command(Batch& batch) {
+    Batch commands() {
         const std::string node{'/', "abc"[random_.below(3)]};
         const std::string name{"xy"[random_.below(2)]};
         const double seconds = random_.number(0.1, 1);
@@ -28,24 +30,22 @@ private:
         const op::Play play{name, node, 0.5, random_.below(2) == 0};
         const Batch nudge{op::Translate{node, Vec3{1}}, op::RunAction{node, action::move_by(1, Vec3{1}), "nudge"}};
         switch (random_.below(20)) {
-            case 0: return batch.push_back(op::StopAction{node, name});
-            case 1: return batch.push_back(op::StopAllActions{node});
-            case 2: return batch.push_back(op::Destroy{node});
-            case 3: return batch.push_back(op::Set{node, {.paused = random_.below(2) == 0}});
-            case 4: return batch.push_back(op::RemoveClip{name, node});
-            case 5: return batch.push_back(op::Stop{name, node});
-            case 6: return batch.push_back(op::Seek{name, node, seconds});
-            case 7: return batch.push_back(play);
-            case 8: return batch.push_back(op::RemoveTimer{name, node});
-            case 9: return batch.push_back(op::Attach{node, {.name = name, .data = Sprite{Color{0.5}}}});
-            case 10:
-                return batch.push_back(
-                    op::RunAction{node, action::sequence({action::delay(1), action::remove_self()})});
+            case 0: return {op::StopAction{node, name}};
+            case 1: return {op::StopAllActions{node}};
+            case 2: return {op::Destroy{node}};
+            case 3: return {op::Set{node, {.paused = random_.below(2) == 0}}};
+            case 4: return {op::RemoveClip{name, node}};
+            case 5: return {op::Stop{name, node}};
+            case 6: return {op::Seek{name, node, seconds}};
+            case 7: return {play};
+            case 8: return {op::RemoveTimer{name, node}};
+            case 9: return {op::Attach{node, {.name = name, .data = Sprite{Color{0.5}}}}};
+            case 10: return {op::RunAction{node, action::sequence({action::delay(1), action::remove_self()})}};
             case 11:
-            case 12: return batch.push_back(op::AddTimer{name, {}, seconds, 4, {}, {}, nudge, node});
+            case 12: return {op::AddTimer{name, {}, seconds, 4, {}, {}, nudge, node}};
             case 13:
-            case 14: batch.push_back(clip); return batch.push_back(play);
-            default: return batch.push_back(op::RunAction{node, random_.next(), random_.below(2) == 0 ? name : ""});
+            case 14: return {clip, play};
+            default: return {op::RunAction{node, random_.next(), random_.below(2) == 0 ? name : ""}};
         }
     }
 
