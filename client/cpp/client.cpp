@@ -68,6 +68,7 @@ Client& Client::operator=(Client&& other) noexcept {
     return *this;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a Result throws only when it is read unchecked
 Client::~Client() { close(); }
 
 void Client::close() {
