@@ -173,9 +173,10 @@ Result<Bytes> AssetLibrary::bytes(const AssetId& id) {
 }
 
 Result<Bytes> AssetLibrary::read(const AssetId& id, std::uint64_t offset, std::size_t most) {
-    DIORAMA_LET(found, present(id, touch(id)));
-    if (offset > found.size) return invalid_field("offset", fmt::format("is past the asset's {} bytes", found.size));
-    return parts_->store->read(id, offset, std::min<std::uint64_t>(most, found.size - offset));
+    auto found = present(id, touch(id));
+    if (!found) return std::move(found).error().in_field("id");
+    if (offset > found->size) return invalid_field("offset", fmt::format("is past the asset's {} bytes", found->size));
+    return parts_->store->read(id, offset, std::min<std::uint64_t>(most, found->size - offset));
 }
 
 Result<std::shared_ptr<const LoadedGeometry>> AssetLibrary::geometry(const AssetId& id) {

@@ -17,8 +17,8 @@ using namespace testing;
 
 bool close_to(const Vec3& found, const Vec3& wanted) { return glm::distance(found, wanted) < 1e-5F; }
 
-struct Stage {
-    Stage() {
+struct Studio {
+    Studio() {
         scene.check_assets_with([this](const Entity& entity) { return library.check(entity); });
         scene.start(Authority::Keeping::nothing);
     }
@@ -86,7 +86,7 @@ TEST_CASE("the solid shapes fill the unit cube and face outwards with the right 
     CHECK(built_in(Shape::axes)->colors.at(2) == Vec4{0, 1, 0, 1});
 }
 
-TEST_CASE_METHOD(Stage, "stats count what is visible and bound the vertices themselves") {
+TEST_CASE_METHOD(Studio, "stats count what is visible and bound the vertices themselves") {
     CHECK(totals().bounds.empty());
     Geometry sail = triangle();
     sail.positions.emplace_back(100);
@@ -109,7 +109,7 @@ TEST_CASE_METHOD(Stage, "stats count what is visible and bound the vertices them
     CHECK(totals().triangles == 4);
 }
 
-TEST_CASE_METHOD(Stage, "an instance lies between its node and the size of its mesh") {
+TEST_CASE_METHOD(Studio, "an instance lies between its node and the size of its mesh") {
     const AssetId row = keep(Matrices{{moved_by({1, 0, 0}), moved_by({5, 0, 0})}});
     const NodeId node = add({.scale = Vec3{2}}, Mesh{.size = Vec3{3, 1, 1}, .instances = row});
     CHECK(totals().triangles == 24);
@@ -120,7 +120,7 @@ TEST_CASE_METHOD(Stage, "an instance lies between its node and the size of its m
     CHECK(touching({Vec3{-20}, Vec3{20}}) == std::vector{node});
 }
 
-TEST_CASE_METHOD(Stage, "morphs move the vertices that stats and rays see") {
+TEST_CASE_METHOD(Studio, "morphs move the vertices that stats and rays see") {
     Geometry geometry = triangle();
     geometry.morph_targets = {{.positions = {{0, 0, 0}, {2, 0, 0}, {0, 0, 0}}},
                               {.positions = std::vector(3, Vec3{0, 0, 1})}};
@@ -130,7 +130,7 @@ TEST_CASE_METHOD(Stage, "morphs move the vertices that stats and rays see") {
     CHECK(pick({1.5F, 0.1F, 1}).distance == 4);
 }
 
-TEST_CASE_METHOD(Stage, "a skin follows its joints and not its node and a dead joint holds the bind pose") {
+TEST_CASE_METHOD(Studio, "a skin follows its joints and not its node and a dead joint holds the bind pose") {
     const NodeId hip = add({});
     const NodeId knee = add({.name = "knee", .position = Vec3{1, 0, 4}});
     const NodeId leg = add({.position = Vec3{0, 0, -8}}, skinned_to(hip, knee));
@@ -142,7 +142,7 @@ TEST_CASE_METHOD(Stage, "a skin follows its joints and not its node and a dead j
     CHECK(spans({0, 0, -8}, {1, 1, 0}));
 }
 
-TEST_CASE_METHOD(Stage, "a clone's skin follows the joints that were cloned with it") {
+TEST_CASE_METHOD(Studio, "a clone's skin follows the joints that were cloned with it") {
     const NodeId outside = add({});
     const NodeId knee = add({.name = "knee"});
     add({.name = "leg"}, skinned_to(outside, knee));
@@ -155,7 +155,7 @@ TEST_CASE_METHOD(Stage, "a clone's skin follows the joints that were cloned with
     CHECK(joints_of(copies.at(0)) == std::vector{outside, copies.at(1)});
 }
 
-TEST_CASE_METHOD(Stage, "an entity whose assets are missing or do not fit is refused") {
+TEST_CASE_METHOD(Studio, "an entity whose assets are missing or do not fit is refused") {
     const auto refused = [&](EntityData data, Errc code, const std::string& field) {
         const Error error = refusal(std::move(data));
         INFO(error.to_string());
@@ -185,7 +185,7 @@ TEST_CASE_METHOD(Stage, "an entity whose assets are missing or do not fit is ref
     refused(Mesh{.geometry = geometry}, Errc::not_found, "geometry");
 }
 
-TEST_CASE_METHOD(Stage, "a ray finds the nearest triangle from either side") {
+TEST_CASE_METHOD(Studio, "a ray finds the nearest triangle from either side") {
     const NodeId far = add({.position = Vec3{0, 0, -5}}, Mesh{.size = Vec3{4}});
     const NodeId mirrored = add({.name = "near", .scale = Vec3{-1, 1, 2}}, Mesh{});
     add({.position = Vec3{0, 0, 3}, .visible = false}, Mesh{});
@@ -204,14 +204,14 @@ TEST_CASE_METHOD(Stage, "a ray finds the nearest triangle from either side") {
           "rays[1]");
 }
 
-TEST_CASE_METHOD(Stage, "of sprites in one plane a ray finds the one on top") {
+TEST_CASE_METHOD(Studio, "of sprites in one plane a ray finds the one on top") {
     const NodeId top = add({.z_order = 5, .size = Vec2{1}}, Sprite{});
     const NodeId under = add({.size = Vec2{3}}, Sprite{});
     CHECK(pick({0.3F, 0.6F, 2}, {0.01F, 0.02F, -1}).node == top);
     CHECK(pick({2, 2, 2}).node == under);
 }
 
-TEST_CASE_METHOD(Stage, "many rays at once agree with each alone and with the spheres that they meet") {
+TEST_CASE_METHOD(Studio, "many rays at once agree with each alone and with the spheres that they meet") {
     std::mt19937 random{3};
     const auto number = [&] { return std::uniform_real_distribution<float>{-3, 3}(random); };
     std::map<NodeId, Vec3> centres;
@@ -234,7 +234,7 @@ TEST_CASE_METHOD(Stage, "many rays at once agree with each alone and with the sp
     CHECK(met > 100);
 }
 
-TEST_CASE_METHOD(Stage, "a box query goes by exact bounds") {
+TEST_CASE_METHOD(Studio, "a box query goes by exact bounds") {
     const NodeId sail = add({.name = "sail"}, Mesh{.geometry = keep(triangle())});
     run(R"([{"op": "rotate", "node": "sail", "axis": [0, 0, 1], "degrees": 45}])");
     CHECK(touching({{0, 0.7F, 0}, {0, 2, 0}}) == std::vector{sail});
@@ -242,7 +242,7 @@ TEST_CASE_METHOD(Stage, "a box query goes by exact bounds") {
     CHECK(nodes_touching(library, scene.scene().pin(), {Vec3{1}, Vec3{0}}).error().field == "box");
 }
 
-TEST_CASE_METHOD(Stage, "a query that would take too long is refused") {
+TEST_CASE_METHOD(Studio, "a query that would take too long is refused") {
     const AssetId crowd = keep(Matrices{std::vector(100, Mat4{1})});
     add({.orientation = Quat{1, 2, 3, 4}}, Mesh{.shape = Shape::sphere, .instances = crowd});
     const auto state = scene.scene().pin();
