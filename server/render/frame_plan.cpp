@@ -30,6 +30,18 @@ void plan_shadows(FramePlan& plan, const Scenery& scenery, const std::vector<Dra
     }
 }
 
+Status check_work(const FramePlan& plan) {
+    std::size_t triangles = plan.seen.triangle_count();
+    std::size_t deformations = plan.seen.deformations.size();
+    for (const DrawList& casters : plan.casters) {
+        triangles += casters.triangle_count();
+        deformations = std::max(deformations, casters.deformations.size());
+    }
+    DIORAMA_TRY(check_limit(triangles, limits::triangles_per_frame, "triangles in a frame and its shadow maps"));
+    return check_limit(deformations * sizeof(Vec4), limits::deformation_bytes_per_pass,
+                       "bytes of joints and morph weights in view");
+}
+
 }  // namespace
 
 bool wants(const Shot& shot, RenderOutput output) {
@@ -49,9 +61,7 @@ Result<FramePlan> plan_frame(Scenery& scenery, const Shot& shot) {
     if (in_color) plan.lighting = choose_lights(scenery.lights(), view);
     if (plan.lighting.sun && shot.shadows) plan_shadows(plan, scenery, seen);
 
-    std::size_t triangles = plan.seen.triangle_count();
-    for (const DrawList& casters : plan.casters) triangles += casters.triangle_count();
-    DIORAMA_TRY(check_limit(triangles, limits::triangles_per_frame, "triangles in a frame and its shadow maps"));
+    DIORAMA_TRY(check_work(plan));
     return plan;
 }
 

@@ -228,6 +228,16 @@ TEST_CASE("an asset that cannot be read fails the frame until it can") {
     CHECK(studio.shoot().area(node) == 400);
 }
 
+TEST_CASE("a frame with too many triangles in view is refused") {
+    Studio studio;
+    const Mesh crowd{.shape = Shape::sphere, .instances = studio.put(Matrices{std::vector<Mat4>(1000, Mat4{1})})};
+    const NodeId group = studio.add({});
+    for (int member = 0; member < 500; ++member) studio.add(crowd, {}, group);
+    CHECK(studio.try_shoot(front_view()).error().code == Errc::limit_exceeded);
+    studio.move(group, {100, 0, 0});
+    CHECK(studio.shoot().draw_calls == 0);
+}
+
 TEST_CASE("memory stays level over many frames and many scenes") {
     Studio studio;
     const AssetId image = studio.put_image(256, std::vector<Rgba>(std::size_t{256} * 256, red_pixel));
