@@ -149,7 +149,7 @@ TEST_CASE_METHOD(Shell, "a mistake in a file is named by line and field") {
     CHECK_THAT(fails(1, {"apply", "lab", mistyped}),
                Contains(mistyped + ":5: invalid_argument") && Contains("position"));
 
-    const auto refused = folder.write("b.json", start + "\"node\": \"leg\"}]");
+    const auto refused = folder.write("b.json", start + R"("node": "leg"}])");
     CHECK_THAT(fails(1, {"apply", "lab", refused}), Contains(refused + ":4: not_found") && Contains("node"));
     const auto report = Json::parse(fails(1, {"--json", "apply", "lab", refused}));
     CHECK(report["line"] == 4);
