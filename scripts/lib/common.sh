@@ -59,8 +59,9 @@ boost_package() {
 install_build_packages() {
     install_packages g++ cmake ninja-build ccache mold pkgconf \
         "$(boost_package)" flatbuffers-compiler flatbuffers-compiler-dev libabsl-dev libcli11-dev libflatbuffers-dev \
-        libdeflate-dev libfmt-dev libglm-dev libhwy-dev libspdlog-dev libsqlite3-dev libxxhash-dev libzstd-dev nlohmann-json3-dev \
-        libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libdraco-dev libspng-dev libssl-dev libturbojpeg0-dev "$@"
+        libdeflate-dev libfmt-dev libglm-dev libhwy-dev libspdlog-dev libsqlite3-dev libxxhash-dev libzstd-dev \
+        nlohmann-json3-dev libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libdraco-dev libspng-dev libssl-dev \
+        libturbojpeg0-dev "$@"
 }
 
 # build PRESET [TARGET...]

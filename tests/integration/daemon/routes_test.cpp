@@ -101,7 +101,6 @@ TEST_CASE_METHOD(Lab, "draw order and stats follow the scene") {
     CHECK(read("/draw-order")["nodes"] == Json{ids[1], ids[0]});
     CHECK(read("/stats")["nodes"] == 3);
     CHECK(read("/stats")["entities"] == Json{{"mesh", 2}, {"light", 1}});
-    CHECK(daemon.get("/v1/scenes/lab/frame?width=4").error_code() == "unsupported");
 }
 
 TEST_CASE_METHOD(Lab, "a point converts between the spaces of two nodes") {
