@@ -16,12 +16,12 @@ namespace {
 using namespace server;
 using namespace std::chrono_literals;
 
-constexpr std::size_t node_count = 100'000;
+constexpr std::size_t scene_nodes = 100'000;
 constexpr std::size_t moving_nodes = 20'000;
 constexpr auto batch_interval = 200ms;
-constexpr int batches_per_round = 40;
+constexpr int batches_per_turn = 40;
 /// The two sides take turns, so that a busy moment of the machine falls on both.
-constexpr int rounds = 5;
+constexpr int turns = 5;
 
 constexpr auto wandering = R"([{"op": "run_action", "node": "/", "action":
     {"type": "repeat_forever", "action": {"type": "move_by", "duration": 2, "value": [1, 2, 3]}}}])";
@@ -36,9 +36,10 @@ class Round {
 public:
     explicit Round(bool stored) {
         std::promise<Result<SharedLease>> opened;
-        directory_->open("lab", SceneSettings{.in_memory = !stored}, [&](auto lease) { opened.set_value(lease); });
+        directory_->open("lab", SceneSettings{.in_memory = !stored},
+                         [&](const auto& lease) { opened.set_value(lease); });
         scene_ = opened.get_future().get().value();
-        nodes_ = apply({op::CreateMany{.positions = std::vector(node_count, Vec3{1, 0, 0})}}).created;
+        nodes_ = apply({op::CreateMany{.positions = std::vector(scene_nodes, Vec3{1, 0, 0})}}).created;
         Batch actions(moving_nodes, parse_batch(wandering)->front());
         for (std::size_t index = 0; index < moving_nodes; ++index) {
             std::get<op::RunAction>(actions[index].op).node = nodes_[index];
@@ -58,7 +59,7 @@ public:
                 last_ns = total_ns;
             });
         });
-        for (int batch = 0; batch < batches_per_round; ++batch) {
+        for (int batch = 0; batch < batches_per_turn; ++batch) {
             std::this_thread::sleep_for(batch_interval);
             apply({op::Translate{nodes_.back(), Vec3{1, 0, 0}}});
         }
@@ -89,7 +90,7 @@ private:
 void measure_ticks(Report& report) {
     Samples on;
     Samples off;
-    for (int round = 0; round < rounds; ++round) {
+    for (int round = 0; round < turns; ++round) {
         Round{true}.run(on);
         Round{false}.run(off);
     }

@@ -7,6 +7,7 @@
 
 #include "server/history/diff.hpp"
 #include "server/history/operations.hpp"
+#include "server/store/sqlite.hpp"
 #include "tests/support/wait.hpp"
 #include "tests/unit/store/rig.hpp"
 
@@ -19,7 +20,7 @@ using testing::wait_until;
 using Names = std::vector<std::string>;
 using Numbers = std::vector<std::uint64_t>;
 
-StoredScene lab() { return Rig::scene("lab"); }
+StoredScene lab_scene() { return Rig::scene("lab"); }
 
 std::string move_to(int x) { return fmt::format(R"([{{"op": "ensure", "path": "/a", "position": [{}, 0, 0]}}])", x); }
 
@@ -29,7 +30,7 @@ Numbers revisions_of(const HistoryPage& page) {
     return revisions;
 }
 
-Numbers listed(const Rig& rig) { return revisions_of(rig.history().list(lab(), {}, 10'000).value()); }
+Numbers listed(const Rig& rig) { return revisions_of(rig.history().list(lab_scene(), {}, 10'000).value()); }
 
 /// A batch of any kind of change to a few nodes. It may be one that is refused.
 Batch random_batch(std::mt19937& random) {
@@ -74,7 +75,7 @@ TEST_CASE("every revision that history lists is rebuilt exactly") {
     CHECK(revisions.size() > 50);
     CHECK(std::ranges::adjacent_find(revisions, std::less_equal{}) == revisions.end());
     for (const auto revision : revisions) {
-        const auto past = rig.history().rebuild(lab(), Revision{revision}).value();
+        const auto past = rig.history().rebuild(lab_scene(), Revision{revision}).value();
         CHECK(raw(past->rest.revision) == revision);
         CHECK(nodes_of(past->state) == seen.at(Revision{revision}));
     }
@@ -88,7 +89,7 @@ TEST_CASE("history says who changed what and when") {
     scene->apply(R"([{"op": "set", "node": "b", "visible": false, "position": [1, 0, 0]}])", {.author = "bob"});
     scene->apply(R"([{"op": "destroy", "node": "a"}])");
 
-    const auto entries = rig.history().list(lab(), {}, 10)->entries;
+    const auto entries = rig.history().list(lab_scene(), {}, 10)->entries;
     REQUIRE(entries.size() == 3);
     const auto& made = entries[2].nodes;
     REQUIRE(made.size() == 2);
@@ -107,16 +108,16 @@ TEST_CASE("history is paged from the newest") {
     for (int x = 1; x <= 600; ++x) scene->submit(move_to(x));
     REQUIRE(scene->settle());
 
-    const auto first = rig.history().list(lab(), {}, 2).value();
+    const auto first = rig.history().list(lab_scene(), {}, 2).value();
     CHECK(revisions_of(first) == Numbers{600, 599});
     CHECK(first.more);
-    const auto last = rig.history().list(lab(), Revision{3}, 2).value();
+    const auto last = rig.history().list(lab_scene(), Revision{3}, 2).value();
     CHECK(revisions_of(last) == Numbers{2, 1});
     CHECK_FALSE(last.more);
-    CHECK(rig.history().list(lab(), Revision{0}, 2)->entries.empty());
+    CHECK(rig.history().list(lab_scene(), Revision{0}, 2)->entries.empty());
     CHECK(listed(rig).size() == 600);
-    CHECK(rig.history().list(lab(), {}, 0).error().code == Errc::invalid_argument);
-    CHECK(rig.history().list(lab(), {}, limits::history_page + 1).error().code == Errc::limit_exceeded);
+    CHECK(rig.history().list(lab_scene(), {}, 0).error().code == Errc::invalid_argument);
+    CHECK(rig.history().list(lab_scene(), {}, limits::history_page + 1).error().code == Errc::limit_exceeded);
 }
 
 TEST_CASE("a revision inside merged motion is refused with its nearest neighbours") {
@@ -128,11 +129,11 @@ TEST_CASE("a revision inside merged motion is refused with its nearest neighbour
     scene->apply("[]");
 
     CHECK(listed(rig) == Numbers{6, 5, 1});
-    const auto error = rig.history().rebuild(lab(), Revision{3}).error();
+    const auto error = rig.history().rebuild(lab_scene(), Revision{3}).error();
     CHECK(error.code == Errc::not_found);
     CHECK_THAT(error.message, Contains("the nearest are 1 and 5"));
-    CHECK_THAT(rig.history().rebuild(lab(), Revision{~0ULL}).error().message, Contains("the newest is 6"));
-    CHECK(rig.history().rebuild(lab(), Revision{0}).value()->state.node_count == 0);
+    CHECK_THAT(rig.history().rebuild(lab_scene(), Revision{~0ULL}).error().message, Contains("the newest is 6"));
+    CHECK(rig.history().rebuild(lab_scene(), Revision{0}).value()->state.node_count == 0);
 }
 
 TEST_CASE("a version has one revision and a name that cannot be taken for one") {
@@ -141,20 +142,20 @@ TEST_CASE("a version has one revision and a name that cannot be taken for one") 
     scene->apply(move_to(1));
     scene->apply(move_to(2));
     auto history = rig.history();
-    CHECK(history.name_version(lab(), "two", Revision{2}));
-    CHECK(history.name_version(lab(), "one", Revision{1}));
-    CHECK(history.name_version(lab(), "one", Revision{1}));
-    CHECK(history.name_version(lab(), "one", Revision{2}).error().code == Errc::conflict);
-    CHECK(history.name_version(lab(), "three", Revision{3}).error().code == Errc::not_found);
+    CHECK(history.name_version(lab_scene(), "two", Revision{2}));
+    CHECK(history.name_version(lab_scene(), "one", Revision{1}));
+    CHECK(history.name_version(lab_scene(), "one", Revision{1}));
+    CHECK(history.name_version(lab_scene(), "one", Revision{2}).error().code == Errc::conflict);
+    CHECK(history.name_version(lab_scene(), "three", Revision{3}).error().code == Errc::not_found);
     for (const auto* name : {"", "12", "a\nb", "\xFF"}) {
-        CHECK(history.name_version(lab(), name, Revision{1}).error().code == Errc::invalid_argument);
+        CHECK(history.name_version(lab_scene(), name, Revision{1}).error().code == Errc::invalid_argument);
     }
-    CHECK(history.name_version(lab(), std::string(257, 'v'), Revision{1}).error().code == Errc::limit_exceeded);
-    CHECK(history.versions(lab())->at(0).name == "one");
+    CHECK(history.name_version(lab_scene(), std::string(257, 'v'), Revision{1}).error().code == Errc::limit_exceeded);
+    CHECK(history.versions(lab_scene())->at(0).name == "one");
 
-    CHECK(history.delete_version(lab(), "one"));
-    CHECK(history.delete_version(lab(), "one").error().code == Errc::not_found);
-    CHECK(history.versions(lab())->size() == 1);
+    CHECK(history.delete_version(lab_scene(), "one"));
+    CHECK(history.delete_version(lab_scene(), "one").error().code == Errc::not_found);
+    CHECK(history.versions(lab_scene())->size() == 1);
 }
 
 TEST_CASE("history goes once it is old but a named version stays until its name is deleted") {
@@ -167,23 +168,23 @@ TEST_CASE("history goes once it is old but a named version stays until its name 
         if (x % 3 == 0) rig.checkpoint(*scene);
     }
     scene->apply(move_to(10));
-    rig.history().name_version(lab(), "keep", Revision{5}).value();
+    rig.history().name_version(lab_scene(), "keep", Revision{5}).value();
     CHECK(listed(rig).size() == 10);
 
     scene.reset();
     rig.options.retention.age = {};
     rig.restart();
-    rig.journal->prune(lab().uid);
+    rig.journal->prune(lab_scene().uid);
     CHECK(wait_until([&] { return rig.entries("lab", Series::checkpoints).size() == 2; }));
     CHECK(listed(rig) == Numbers{10, 5, 4});
-    CHECK(nodes_of(rig.history().rebuild(lab(), "keep").value()->state) == named);
-    CHECK_THAT(rig.history().rebuild(lab(), Revision{7}).error().message, Contains("the nearest are 5 and 9"));
+    CHECK(nodes_of(rig.history().rebuild(lab_scene(), "keep").value()->state) == named);
+    CHECK_THAT(rig.history().rebuild(lab_scene(), Revision{7}).error().message, Contains("the nearest are 5 and 9"));
     CHECK(verify(*rig.store)->verdict());
 
-    rig.history().delete_version(lab(), "keep").value();
+    rig.history().delete_version(lab_scene(), "keep").value();
     CHECK(wait_until([&] { return rig.entries("lab", Series::checkpoints).size() == 1; }));
     CHECK(listed(rig) == Numbers{10});
-    CHECK_THAT(rig.history().rebuild(lab(), Revision{5}).error().message, Contains("the oldest is 9"));
+    CHECK_THAT(rig.history().rebuild(lab_scene(), Revision{5}).error().message, Contains("the oldest is 9"));
 }
 
 TEST_CASE("a scene that is written for ever stays within its allowance of bytes") {
@@ -223,7 +224,7 @@ TEST_CASE("a fork starts at its revision with no retry table and never reuses an
     const auto nodes = scene->nodes();
     scene->apply(move_to(2));
 
-    rig.journal->create(Rig::scene("fork"), rig.history().rebuild(lab(), Revision{1}).value().get()).value();
+    rig.journal->create(Rig::scene("fork"), rig.history().rebuild(lab_scene(), Revision{1}).value().get()).value();
     const auto fork = rig.open("fork");
     auto& authority = fork->authority;
     CHECK(fork->nodes() == nodes);
@@ -265,7 +266,7 @@ TEST_CASE("verify finds damage in old history that opening never reads") {
     scene->apply(move_to(1));
     scene->apply(move_to(2));
     rig.checkpoint(*scene);
-    rig.history().name_version(lab(), "first", Revision{1}).value();
+    rig.history().name_version(lab_scene(), "first", Revision{1}).value();
     scene.reset();
     rig.tamper(GENERATE("UPDATE parts SET blob = x'00' WHERE series = 0 AND position = 2",
                         "DELETE FROM entries WHERE series = 0 AND position IN (2, 3)",
@@ -273,7 +274,33 @@ TEST_CASE("verify finds damage in old history that opening never reads") {
 
     CHECK(rig.open("lab")->authority.scene().state().node_count == 1);
     CHECK_THAT(verify(*rig.store)->verdict().error().message, Contains(R"("lab" is damaged at revision 1)"));
-    CHECK(rig.history().rebuild(lab(), "first").error().code == Errc::damaged);
+    CHECK(rig.history().rebuild(lab_scene(), "first").error().code == Errc::damaged);
+}
+
+TEST_CASE("a ruined page of one scene's records leaves the other scenes open") {
+    constexpr std::size_t page_bytes = 4096;
+    Rig rig;
+    // The ruined page is the first of its table, and far from any row of the other scene.
+    const StoredScene sick{{"sick"}, store::SceneUid{1}};
+    const StoredScene well{{"well"}, store::SceneUid{2}};
+    for (const auto& stored : {sick, well}) {
+        rig.journal->create(stored, nullptr).value();
+        const auto scene = OpenScene::open(*rig.journal, stored).value();
+        REQUIRE(scene->settle());
+        for (int x = 1; x <= 300; ++x) scene->submit(move_to(x));
+    }
+    rig.journal.reset();
+    rig.store.reset();
+    const auto pages = sqlite::Connection::open(rig.file(), sqlite::Connection::Mode::read)
+                           .value()
+                           ->values<std::size_t>("SELECT pageno FROM dbstat WHERE name = 'entries' AND path = '/000/'")
+                           .value();
+    std::fstream{rig.file()}.seekp(static_cast<std::streamoff>((pages.at(0) - 1) * page_bytes))
+        << std::string(page_bytes, 'U');
+
+    rig.restart();
+    CHECK_THAT(OpenScene::open(*rig.journal, sick).error().message, Contains(R"(scene "sick" is damaged)"));
+    CHECK(OpenScene::open(*rig.journal, well).value()->settle());
 }
 
 TEST_CASE("a store with any one of its pages overwritten is refused or whole and never wrong") {
@@ -297,7 +324,7 @@ TEST_CASE("a store with any one of its pages overwritten is refused or whole and
         const auto findings = verify(folder.path());
         CHECK_FALSE((findings && findings->verdict()));
         const auto journal = Journal::start(folder.path(), {}, rig.metrics);
-        const auto opened = journal ? OpenScene::open(**journal, lab()) : journal.error();
+        const auto opened = journal ? OpenScene::open(**journal, lab_scene()) : journal.error();
         CHECK((opened ? (*opened)->nodes() == nodes : opened.error().code == Errc::damaged));
     }
 }
