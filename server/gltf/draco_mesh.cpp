@@ -9,9 +9,9 @@
 namespace diorama::server::gltf {
 namespace {
 
-/// About what the decoder's tables take.
-constexpr std::size_t draco_bytes_per_face = 128;
-constexpr std::size_t draco_bytes_per_vertex = 64;
+/// About what one of the decoder's tables takes. It has one for the mesh, and one for each attribute with seams.
+constexpr std::size_t draco_bytes_per_face = 64;
+constexpr std::size_t draco_bytes_per_vertex = 32;
 
 /// Draco allocates whatever its stream asks for. This steps in before the two stages that do so.
 template <class Decoder>
@@ -25,10 +25,14 @@ private:
         draco::DecoderBuffer ahead = *this->buffer();
         std::uint32_t faces = 0;
         std::uint32_t vertices = 0;
-        return draco::DecodeVarint(edgebreaker ? &vertices : &faces, &ahead) &&
-               draco::DecodeVarint(edgebreaker ? &faces : &vertices, &ahead) &&
-               place_.spend(faces, draco_bytes_per_face) && place_.spend(vertices, draco_bytes_per_vertex) &&
-               Decoder::DecodeConnectivity();
+        std::uint8_t seamed_attributes = 0;
+        const bool counted = edgebreaker
+                                 ? draco::DecodeVarint(&vertices, &ahead) && draco::DecodeVarint(&faces, &ahead) &&
+                                       ahead.Decode(&seamed_attributes)
+                                 : draco::DecodeVarint(&faces, &ahead) && draco::DecodeVarint(&vertices, &ahead);
+        const std::size_t tables = 1 + std::size_t{seamed_attributes};
+        return counted && place_.spend(faces, tables * draco_bytes_per_face) &&
+               place_.spend(vertices, tables * draco_bytes_per_vertex) && Decoder::DecodeConnectivity();
     }
 
     bool DecodeAllAttributes() override {

@@ -135,6 +135,15 @@ TEST_CASE("a Draco stream that claims too many faces is refused before it is dec
     CHECK(error.field == "meshes[0].primitives[0].extensions.KHR_draco_mesh_compression");
 }
 
+TEST_CASE("a Draco stream that claims too many vertices is refused before it is decoded") {
+    const bool edgebreaker = GENERATE(true, false);
+    Bytes stream = draco_square(edgebreaker);
+    stream.insert(stream.begin() + 12, {0xFF, 0xFF, 0xFF, 0xFF});
+    Draft draft;
+    compress(draft, stream);
+    CHECK(refusal_of(draft.glb()).code == Errc::limit_exceeded);
+}
+
 TEST_CASE("a mutated model is refused by the reader or else can be applied and measured and exported") {
     const Lines values{"null",       "0",    "1",  "2",      "3",  "7",  "-1",  "0.5", "1e30",
                        "4294967295", "true", "''", "'VEC4'", "[]", "{}", "[0]", "5121"};
