@@ -19,6 +19,13 @@ endif()
 # Fused multiply-adds would make world values differ between processors.
 add_compile_options(-ffp-contract=off)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC 12 drops the rounding from a vectorised conversion of doubles to floats and back.
+  add_compile_options(-fno-tree-slp-vectorize)
+  # In a unity build it takes each source for a header, and objects to the anonymous namespaces in it.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
+
 if(DIORAMA_SANITIZE)
   add_compile_options(-fsanitize=${DIORAMA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${DIORAMA_SANITIZE})

@@ -5,8 +5,6 @@ target_link_libraries(diorama_server_headers INTERFACE diorama::base spdlog::spd
 # One scene, with no I/O and no clock.
 diorama_library(commands commands diorama_server_headers diorama::delta)
 diorama_library(scheduler scheduler diorama::commands diorama::particles)
-# GCC 12 drops the rounding from a vectorised double-to-float-to-double conversion, and moves depend on it.
-target_compile_options(diorama_scheduler PRIVATE -fno-tree-slp-vectorize)
 diorama_library(stream stream diorama::commands)
 diorama_library(owner owner diorama::scheduler diorama::stream)
 

@@ -12,6 +12,7 @@
 
 #include "client/cli/commands.hpp"
 #include "client/cli/terminal.hpp"
+#include "client/cli/transfers.hpp"
 #include "protocol/model/shot_settings.hpp"
 #include "protocol/support.hpp"
 
@@ -65,11 +66,7 @@ Status write_image(const std::string& path, const Rendering& frame) {
         return Error{Errc::malformed, "the server's answer holds no image"};
     }
     const auto& data = frame.pictures.front().images.front().data;
-    std::FILE* const file = path == "-" ? stdout : std::fopen(path.c_str(), "wb");
-    const bool written = file != nullptr && std::fwrite(data.data(), 1, data.size(), file) == data.size();
-    const bool closed = file != nullptr && (file == stdout ? std::fflush(file) : std::fclose(file)) == 0;
-    if (written && closed) return {};
-    return make_error(Errc::unavailable, "cannot write {}: {}", quote(path), std::generic_category().message(errno));
+    return write_whole_file(path, data);
 }
 
 /// Framing each frame anew would make the camera lurch as the scene moves.

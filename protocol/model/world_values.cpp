@@ -24,7 +24,10 @@ glm::dquat unscaled_orientation(const SceneState& state, Slot slot) {
     const glm::dquat above = by_components(state, parent)
                                  ? glm::dquat{state.world_parts[parent].orientation}
                                  : nearest_rotation(unmirrored(state, parent), state.poses[parent].orientation);
-    return above * glm::dquat{state.poses[slot].orientation};
+    const Attributes& attributes = *state.attributes[slot];
+    const glm::dmat3 inner = rotation_2d_matrix(attributes) * glm::dmat3{inner_matrix(attributes)};
+    const auto turn = glm::determinant(inner) > 0 ? nearest_rotation(inner) : std::nullopt;
+    return above * glm::dquat{state.poses[slot].orientation} * turn.value_or(no_rotation);
 }
 
 Result<glm::dmat4> checked_inverse(const glm::dmat4& matrix, bool flat, const SceneState& state, Slot slot,

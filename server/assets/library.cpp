@@ -47,10 +47,11 @@ Result<AssetInfo> examine(const Bytes& bytes) {
         DIORAMA_LET(matrices, decode_matrices(bytes));
         info.count = matrices.matrices.size();
     } else if (info.kind == AssetKind::image) {
-        const auto size = image_size(bytes);
-        if (!size && size.error().code == Errc::limit_exceeded) return size.error();
+        // All of it is read now, so that no frame can later fail on a broken texture.
+        const auto image = decode_image(bytes);
+        if (!image && image.error().code == Errc::limit_exceeded) return image.error();
         // A model's buffer can begin as a JPEG does.
-        if (!size) info.kind = AssetKind::file;
+        if (!image) info.kind = AssetKind::file;
     }
     return info;
 }

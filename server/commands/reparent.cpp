@@ -31,6 +31,14 @@ bool is_rotation(const glm::dmat3& matrix) {
     return glm::length(errors) < tolerance && glm::determinant(matrix) > 0;
 }
 
+/// All that a "matrix" node's own transform does after its scale.
+glm::dmat4 scale_frame(const Pose& pose, const Attributes& attributes) {
+    glm::dmat4 frame{glm::mat3_cast(glm::dquat{pose.orientation}) * protocol::rotation_2d_matrix(attributes)};
+    frame[3] = {
+        glm::dvec3{pose.position} + (attributes.ignore_anchor ? protocol::anchor_point(attributes) : glm::dvec3{0}), 1};
+    return frame;
+}
+
 /// The pose that does what `remainder` followed by the node's present pose does, if there is one.
 std::optional<ExactPose> absorb(const glm::dmat4& remainder, const Pose& pose, const Attributes& attributes,
                                 glm::dvec3 preferred_signs) {
@@ -52,14 +60,19 @@ Status keep_matrix(Transaction& transaction, Slot slot, Slot parent, const glm::
     const SceneState& state = transaction.state();
     glm::dmat4 remainder = to_parent * protocol::parent_frame(state, slot);
     Attributes attributes = *state.attributes[slot];
-    // Best are the signs under which the world scale reads as it did. A pre_matrix has hidden which those are.
-    const auto signs = protocol::signs_of(state.world_flags[state.parents[slot]] ^ state.world_flags[parent]);
-    auto pose = attributes.pre_matrix ? std::nullopt : absorb(remainder, state.poses[slot], attributes, signs);
-    if (!pose) pose = absorb(remainder, state.poses[slot], attributes, glm::dvec3{1});
+    // With these on its scale, the node's world scale reads as it did, which "components" children depend on.
+    auto signs = protocol::signs_of(state.world_flags[state.parents[slot]] ^ state.world_flags[parent]);
+    if (attributes.pre_matrix && glm::determinant(*attributes.pre_matrix) < 0) signs.x = -signs.x;
+    const auto pose = absorb(remainder, state.poses[slot], attributes, signs);
     if (pose) {
         DIORAMA_TRY(store_pose(transaction, slot, *pose));
         attributes.pre_matrix.reset();
     } else {
+        if (const glm::dmat4 frame = scale_frame(state.poses[slot], attributes);
+            signs != glm::dvec3{1} && !protocol::is_singular(glm::dmat3{frame})) {
+            remainder *= frame * glm::dmat4{protocol::diagonal(signs)} * glm::inverse(frame);
+            transaction.editor.set<field::Scale>(slot, state.poses[slot].scale * Vec3{signs});
+        }
         for (int column = 0; column < 4; ++column) {
             DIORAMA_TRY(storable(remainder[column], "pre_matrix"));
             remainder[column].w = column == 3 ? 1 : 0;

@@ -27,13 +27,14 @@ Status store_orientation(Transaction& transaction, Slot slot, const glm::dquat& 
     return {};
 }
 
-/// All that a "matrix" node's own transform does before its orientation. A zero scale counts as 1, since it hides
-/// an axis without turning it.
+/// All that a "matrix" node's own transform does before its orientation. A zero scale counts as a tiny one, which
+/// has an inverse and nearly the same rotation.
 glm::dmat3 inner_axes(const SceneState& state, Slot slot) {
     const Attributes& attributes = *state.attributes[slot];
     const glm::dvec3 scale{state.poses[slot].scale};
+    const double tiny = scale == glm::dvec3{0} ? 1 : 1e-6 * glm::length(scale);
     return protocol::rotation_2d_matrix(attributes) *
-           protocol::diagonal(scale + glm::dvec3{glm::equal(scale, glm::dvec3{0})}) *
+           protocol::diagonal(scale + tiny * glm::dvec3{glm::equal(scale, glm::dvec3{0})}) *
            glm::dmat3{protocol::inner_matrix(attributes)};
 }
 

@@ -151,7 +151,7 @@ AssetId AssetReader::image(const Field& image) {
             bytes = buffers_.fetch(image["uri"]);
         }
         if (kind_of(bytes) != AssetKind::image) image.fail("is not a PNG or JPEG image");
-        if (const auto size = image_size(bytes); !size) image.fail(size.error());
+        if (const auto pixels = decode_image(bytes); !pixels) image.fail(pixels.error());
         return add(image, std::move(bytes));
     });
 }

@@ -11,7 +11,7 @@ namespace {
 
 namespace asio = boost::asio;
 
-using Timer =
+using PoolTimer =
     asio::basic_waitable_timer<Instant::clock, asio::wait_traits<Instant::clock>, asio::thread_pool::executor_type>;
 
 void run(const std::function<void()>& job) {
@@ -36,7 +36,7 @@ void Pool::post(std::function<void()> job) {
 }
 
 void Pool::post_at(Instant time, std::function<void()> job) {
-    auto timer = std::make_shared<Timer>(threads_->get_executor(), time);
+    auto timer = std::make_shared<PoolTimer>(threads_->get_executor(), time);
     timer->async_wait(
         [timer, job = std::move(job)](const boost::system::error_code& /*never cancelled*/) { run(job); });
 }

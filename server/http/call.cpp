@@ -22,7 +22,7 @@ unsigned status_of(Errc code) {
         case Errc::expired: return 410;
         case Errc::limit_exceeded: return 413;
         case Errc::locked: return 423;
-        case Errc::unsupported: return 501;
+        case Errc::unsupported: return 422;
         case Errc::unavailable: return 503;
         case Errc::timed_out: return 504;
         case Errc::damaged: break;

@@ -1,5 +1,6 @@
 #include "server/journal/record_pieces.hpp"
 
+#include "protocol/codec/weight.hpp"
 #include "server/journal/record_descriptions.hpp"
 
 namespace diorama::server::journal {
@@ -8,32 +9,7 @@ namespace {
 using protocol::Described;
 using protocol::for_each_member;
 using protocol::is_instance;
-
-/// What a value takes beyond its own size.
-template <class T>
-std::size_t owned_bytes(const T& value) {
-    std::size_t bytes = 0;
-    if constexpr (std::is_trivially_copyable_v<T>) {
-        return 0;
-    } else if constexpr (std::is_same_v<T, std::string>) {
-        bytes = value.size();
-    } else if constexpr (std::is_same_v<T, JsonText>) {
-        bytes = value.text.size();
-    } else if constexpr (requires { value.weight_bytes(); }) {
-        bytes = value.weight_bytes();
-    } else if constexpr (is_instance<T, std::vector>) {
-        for (const auto& element : value) bytes += sizeof(element) + owned_bytes(element);
-    } else if constexpr (is_instance<T, Shared>) {
-        if (!value.empty()) bytes = sizeof(*value) + owned_bytes(*value);
-    } else if constexpr (is_instance<T, std::optional>) {
-        if (value) bytes = owned_bytes(*value);
-    } else if constexpr (is_instance<T, std::variant>) {
-        bytes = std::visit([](const auto& alternative) { return owned_bytes(alternative); }, value);
-    } else {
-        for_each_member<T>([&](auto member) { bytes += owned_bytes(value.*member.pointer); });
-    }
-    return bytes;
-}
+using protocol::owned_bytes;
 
 template <class T>
 concept HoldsVectors = !std::is_trivially_copyable_v<T>;

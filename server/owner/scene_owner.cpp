@@ -8,6 +8,8 @@ namespace diorama::server {
 namespace {
 
 constexpr std::chrono::seconds motion_interval{1};
+/// Nothing else happens in a scene during a step, so one gets about as much work as a batch.
+constexpr std::size_t step_work = limits::batch_steps;
 
 Error store_failure(const Error& cause, std::string_view consequence) {
     return make_error(Errc::unavailable, "{}, because the store cannot be written: {}", consequence, cause.message);
@@ -111,11 +113,16 @@ Result<Receipt> SceneOwner::run_step(const protocol::Step& step) {
     if (flushes_on_ticks()) {
         return Error{Errc::conflict, "the scene runs in real time; pause its clock before stepping it"};
     }
+    if (const std::size_t load = authority_->scheduler().load(); step.ticks > 1 && load * step.ticks > step_work) {
+        return make_error(Errc::limit_exceeded, "so much is running that one step can have at most {} ticks",
+                          std::max<std::size_t>(1, step_work / load));
+    }
     for (std::uint32_t tick = 0; tick < step.ticks; ++tick) {
         if (!authority_->can_advance()) {
             return make_error(Errc::unavailable, "the store is behind, so only {} of the ticks were run", tick);
         }
         authority_->tick(dt);
+        authority_->trim();
     }
     authority_->cut_motion();
     return Receipt{.revision = authority_->revision()};

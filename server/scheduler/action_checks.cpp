@@ -21,8 +21,10 @@ struct Member {
 
 Status check_members(const Action& action, const TypeInfo& type) {
     const bool has_one_child = (type.fields & takes::child) != 0;
+    // Saying that an action takes no time is harmless, if it does take none.
+    const bool is_instant = (type.fields & (takes::duration | takes::child | takes::children)) == 0;
     const std::array<Member, 15> members{{
-        {"duration", takes::duration, action.duration.has_value()},
+        {"duration", takes::duration, action.duration.has_value() && !(is_instant && action.duration == 0.0)},
         {"value", takes::value, !action.value.empty()},
         {has_one_child ? "action" : "actions", takes::child | takes::children, !action.actions.empty()},
         {"height", takes::jumps, action.height.has_value()},

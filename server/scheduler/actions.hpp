@@ -23,6 +23,7 @@ public:
     void stop_all(NodeId node);
 
     [[nodiscard]] bool idle() const { return live_.runs == 0; }
+    [[nodiscard]] std::size_t load() const { return live_.parts; }
     void tick(Tick& tick);
 
     [[nodiscard]] bool has_changes() const;

@@ -219,4 +219,10 @@ void Clips::erase(ClipId id) {
     clips_.erase(id);
 }
 
+std::size_t Clips::load() const {
+    std::size_t tracks = 0;
+    for (const auto& [id, playback] : playing_.values()) tracks += 1 + clip_of(id).tracks.size();
+    return tracks;
+}
+
 }  // namespace diorama::server

@@ -24,6 +24,7 @@ public:
     Status clone(Transaction& transaction, std::span<const std::pair<Slot, Slot>> copies);
 
     [[nodiscard]] bool idle() const { return playing_.size() == 0; }
+    [[nodiscard]] std::size_t load() const;
     void tick(Tick& tick);
 
     [[nodiscard]] bool has_changes() const;

@@ -113,4 +113,11 @@ const ParticleSystem* Emitters::particles(EntityId id) const {
     return system ? &*system : nullptr;
 }
 
+std::size_t Emitters::load() const {
+    // A particle costs about a quarter of what an action does.
+    std::size_t load = 0;
+    for (const EntityId id : active_) load += 1 + sources_.at(id).emitter.max_particles / 4;
+    return load;
+}
+
 }  // namespace diorama::server

@@ -21,6 +21,7 @@ public:
     void refresh();
 
     [[nodiscard]] bool idle() const { return active_.empty(); }
+    [[nodiscard]] std::size_t load() const;
     /// Returns true if any emitter's clock is running.
     bool tick(double time);
 

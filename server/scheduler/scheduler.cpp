@@ -168,4 +168,8 @@ void Scheduler::replace(const SchedulerChanges& whole) {
     parts_->timers.replace(whole.timers);
 }
 
+std::size_t Scheduler::load() const {
+    return parts_->actions.load() + parts_->clips.load() + parts_->timers.load() + parts_->emitters.load();
+}
+
 }  // namespace diorama::server

@@ -66,6 +66,8 @@ public:
 
     /// True if a tick would do nothing.
     [[nodiscard]] bool idle() const;
+    /// Roughly a tick's work, in parts of actions, tracks of playing clips, and timers.
+    [[nodiscard]] std::size_t load() const;
     TickOutcome tick(Tick& tick);
 
     /// What the journal needs since the last take_changes(): definitions once, and progress.

@@ -19,6 +19,7 @@ public:
     void remove_owned_by(NodeId node);
 
     [[nodiscard]] bool idle() const { return timers_.size() == 0; }
+    [[nodiscard]] std::size_t load() const { return timers_.size(); }
     /// Comes first in a tick, so that a timer added during the tick counts from the next one.
     void advance(double dt);
     /// Fires the timers that advance() found due, earliest first.

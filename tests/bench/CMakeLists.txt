@@ -6,6 +6,7 @@ add_dependencies(bench_store dioramad)
 
 pkg_check_modules(ogre IMPORTED_TARGET OGRE)
 if(ogre_FOUND)
-  diorama_program(bench_transforms transforms diorama::bench_harness diorama::test_support diorama::owner PkgConfig::ogre)
+  diorama_program(bench_transforms transforms diorama::bench_harness diorama::test_support diorama::client diorama::owner
+    PkgConfig::ogre)
   add_dependencies(bench_transforms dioramad)
 endif()

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <diorama/client.hpp>
 #include <glm/ext/matrix_relational.hpp>
 

@@ -102,7 +102,26 @@ TEST_CASE_METHOD(Dock, "a refused import changes nothing") {
     CHECK_THAT(refused({"import", "sea", needy}), Contains("unsupported") && Contains("X_fog"));
     const auto boat = folder.write("boat.gltf", sail_model(embedded));
     CHECK_THAT(refused({"import", "sea", boat, "--parent", "pier"}), Contains("not_found") && !Contains("command"));
+    CHECK(daemon
+              .request("POST", "/v1/scenes/sea/import", sail_model(embedded, R"("extensionsRequired": ["X_fog"],)"),
+                       as_glb)
+              .status == 422);
     CHECK(stats("sea")["revision"] == 0);
+}
+
+TEST_CASE_METHOD(Dock, "an image that is cut short is refused before anything can draw with it") {
+    daemon.create_scene("sea");
+    const std::string png = daemon.get("/v1/scenes/sea/frame?width=64&height=64").body;
+    const auto cut = folder.write("cut.png", png.substr(0, png.size() / 2));
+    auto model =
+        nlohmann::json::parse(sail_model(embedded, R"("images": [{"uri": "cut.png"}], "textures": [{"source": 0}],
+        "materials": [{"emissiveTexture": {"index": 0}}],)"));
+    model["meshes"][0]["primitives"][0]["material"] = 0;
+    CHECK_THAT(refused({"import", "sea", folder.write("boat.gltf", model.dump())}), Contains("images[0]"));
+
+    const std::string id = ok({"asset", "put", cut}).out.substr(0, 64);
+    const auto attach = R"([{"op": "attach", "node": "/", "entity": {"type": "sprite", "texture": ")" + id + "\"}}]";
+    CHECK_THAT(daemon.post("/v1/scenes/sea/commands", attach).body, Contains("a plain file"));
 }
 
 TEST_CASE_METHOD(Dock, "the CLI exports a subtree in place and a failure leaves the old file") {

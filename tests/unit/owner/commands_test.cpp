@@ -119,6 +119,31 @@ TEST_CASE("keep_world distorts nothing and needs no pre_matrix once the node is 
     }
 }
 
+TEST_CASE_METHOD(Workbench, "keep_world under a mirror does not turn a components child") {
+    apply(R"({"op":"create","name":"q","scale":[1,-2,1]} {"op":"create","name":"a","orientation":[0,0,0.38,0.92]}
+             {"op":"create","name":"c","parent":"a","compose":"components","orientation":[1,1,1,1]})");
+    const Mat4 world = node("c").world();
+    apply(R"({"op":"reparent","node":"a","parent":"q","keep_world":true})");
+    CHECK(near(node("a").world_scale(), Vec3{1}));
+    CHECK(near(node("c").world(), world));
+}
+
+TEST_CASE_METHOD(Workbench, "a world orientation lands on a node with a zero scale") {
+    apply(family("[2,0.5,3]", R"(,"scale":[0,1,1])") +
+          R"({"op":"create","name":"dot","scale":[0,0,0],"rotation_2d":[30,30]})");
+    const Quat wanted{0.8, 0.2, 0.4, 0.4};
+    for (const char* name : {"c", "dot"}) {
+        scene.apply({op::SetWorld{.node = name, .orientation = wanted}}).value();
+        CHECK(near(node(name).world_orientation(), wanted));
+    }
+}
+
+TEST_CASE_METHOD(Workbench, "an action that takes no time may say so") {
+    apply(R"({"op":"create","name":"n"} {"op":"run_action","node":"n","action":{"type":"hide","duration":0}})");
+    scene.tick(0.1);
+    CHECK_FALSE(node("n").attributes().visible);
+}
+
 TEST_CASE_METHOD(Workbench, "siblings draw by z_order and then by arrival") {
     apply(R"({"op":"create","name":"p"} {"op":"create","name":"a","parent":"p"} {"op":"create","name":"b","parent":"p"}
              {"op":"create","name":"c","parent":"p","z_order":-1} {"op":"create","name":"d","parent":"a"})");

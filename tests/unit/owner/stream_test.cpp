@@ -69,6 +69,20 @@ TEST_CASE("time is scaled and paused and stepped") {
     CHECK(x() == Approx(0.6));
 }
 
+TEST_CASE("a step is bounded in work and in the events that it keeps") {
+    Stage stage;
+    const auto peer = stage.join();
+    stage.apply({op::AddTimer{.interval = 0.01, .data = {'"' + std::string(60'000, 'x') + '"'}}}).value();
+    peer->tell(protocol::Step{.dt = 1, .ticks = 4});
+    CHECK_FALSE(stage.owner->authority().events().complete_after(Revision{1}));
+
+    const NodeId node = stage.apply({op::Create{}})->created.at(0);
+    stage.apply({op::RunAction{node, action::spawn(std::vector(5000, action::delay(1)))}}).value();
+    peer->tell(protocol::Step{.ticks = limits::step_ticks});
+    CHECK(peer->take<protocol::Failure>().at(0).error.code == Errc::limit_exceeded);
+    CHECK(stage.owner->authority().clock().time == 4);
+}
+
 TEST_CASE("a subscriber that stops reading holds a bounded backlog and then gets one merged delta") {
     Stage stage;
     const auto slow = stage.subscribe();
