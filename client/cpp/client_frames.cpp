@@ -98,6 +98,9 @@ FrameWatch& FrameWatch::operator=(FrameWatch&& other) noexcept {
     return *this;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a Result throws only when it is read unchecked
+FrameWatch::~FrameWatch() { stop(); }
+
 void FrameWatch::stop() {
     const auto driver = state_ ? state_->driver.lock() : nullptr;
     if (!driver) return;

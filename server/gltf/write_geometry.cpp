@@ -60,8 +60,8 @@ void write_influences(GlbWriter& glb, const Geometry& geometry, Object& attribut
 }
 
 void write_surface_attributes(GlbWriter& glb, const Geometry& geometry, std::size_t uv_sets, Object& attributes) {
-    const std::size_t sets =
-        std::max<std::size_t>({uv_sets, geometry.uv0.empty() ? 0U : 1U, geometry.uv1.empty() ? 0U : 2U});
+    const std::size_t own_sets = !geometry.uv1.empty() ? 2 : (geometry.uv0.empty() ? 0 : 1);
+    const std::size_t sets = std::max(uv_sets, own_sets);
     for (std::size_t set = 0; set < sets; ++set) {
         auto coordinates = set == 0 ? geometry.uv0 : geometry.uv1;
         coordinates.resize(geometry.positions.size(), Vec2{0});
@@ -92,6 +92,7 @@ Object write_geometry(GlbWriter& glb, const Geometry& geometry, const PrimitiveN
     };
 
     std::vector<Vec4> handed;
+    handed.reserve(tangents.units.size());
     for (const Vec3& unit : tangents.units) handed.emplace_back(unit, geometry.tangents[handed.size()].w < 0 ? -1 : 1);
     Object attributes;
     add(attributes, "POSITION", scaled(geometry.positions, needs.size));

@@ -34,6 +34,7 @@ public:
         for (const StoredScene& scene : stored) entries_[scene.info.name] = {.scene = scene, .exists = true};
         if (storage) sweep_later();
     }
+    // NOLINTNEXTLINE(bugprone-exception-escape): scenes that cannot be closed cannot be left running either
     ~SceneDirectory() override { static_cast<void>(stop()); }
 
     std::vector<SceneInfo> list() const override {

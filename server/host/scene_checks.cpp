@@ -18,7 +18,8 @@ Status check_scene(const SceneInfo& scene) {
     }
     const SceneSettings& settings = scene.settings;
     if (settings.clock > ClockKind::manual) return invalid_field("clock", "must be realtime or manual");
-    if (!(settings.tick_rate >= limits::tick_rate_hz_min && settings.tick_rate <= limits::tick_rate_hz)) {
+    const bool in_range = settings.tick_rate >= limits::tick_rate_hz_min && settings.tick_rate <= limits::tick_rate_hz;
+    if (!in_range) {
         return invalid_field("tick_rate",
                              fmt::format("must be from {} to {}", limits::tick_rate_hz_min, limits::tick_rate_hz));
     }

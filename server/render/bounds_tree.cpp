@@ -138,10 +138,11 @@ std::size_t BoundsTree::query(const Frustum& frustum, std::vector<Key>& found) c
         if (touches(entries_[key].box)) found.push_back(key);
     }
     std::vector<std::size_t> open{0};
-    for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
+    for (std::size_t height = levels_.size(); height-- > 0;) {
+        const auto& level = levels_[height];
         std::vector<std::size_t> below;
         for (const std::size_t branch : open) {
-            if (branch >= level->size() || !touches((*level)[branch])) continue;
+            if (branch >= level.size() || !touches(level[branch])) continue;
             for (std::size_t child = 0; child < fan_out; ++child) below.push_back(branch * fan_out + child);
         }
         open = std::move(below);

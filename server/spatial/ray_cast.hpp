@@ -42,7 +42,8 @@ public:
         const double u = glm::dot(c - a, swept) / approach;
         const double v = -glm::dot(b - a, swept) / approach;
         const double distance = glm::dot(origin_ - a, normal) / approach;
-        if (!(u >= -seam && v >= -seam && u + v <= 1 + seam && distance >= 0)) return;
+        const bool hits = u >= -seam && v >= -seam && u + v <= 1 + seam && distance >= 0;
+        if (!hits) return;
 
         const bool tied = owner_ && *owner_ != owner && std::abs(distance - distance_) <= tie * distance_;
         if (tied ? owner < *owner_ : distance >= distance_) return;

@@ -182,6 +182,7 @@ Result<std::unique_ptr<Context>> Context::open(const RendererOptions& options) {
     return best;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a Context exists only if EGL has loaded
 Context::~Context() {
     const Egl& egl = *loaded_egl();
     const bool current = egl.get_current_context() == context_;

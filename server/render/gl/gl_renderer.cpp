@@ -20,6 +20,7 @@ struct SceneBuffers {
 class GlReplica final : public RenderReplica {
 public:
     GlReplica(const Context& context, AssetLibrary& assets) : scenery{assets}, context_{context} {}
+    // NOLINTNEXTLINE(bugprone-exception-escape): a Context exists only if EGL has loaded
     ~GlReplica() override { context_.make_current(); }
 
     Status apply(const protocol::Changes& changes, bool snapshot, const SceneClock& clock) override {
@@ -71,6 +72,7 @@ class GlRenderer final : public Renderer {
 public:
     GlRenderer(std::unique_ptr<Context> context, AssetLibrary& assets, std::size_t cache_bytes)
         : context_{std::move(context)}, assets_{assets}, resources_{assets, counters_, cache_bytes} {}
+    // NOLINTNEXTLINE(bugprone-exception-escape): a Context exists only if EGL has loaded
     ~GlRenderer() override { context_->make_current(); }
 
     [[nodiscard]] const RenderDevice& device() const override { return context_->device(); }

@@ -3,6 +3,9 @@
 #include <OgreRoot.h>
 #include <OgreSceneManager.h>
 #include <OgreSceneNode.h>
+// Without these definitions, clang-tidy takes OGRE's declarations for misplaced ones of our own types.
+#include <OgreParticle.h>
+#include <OgrePose.h>
 
 #include "tests/bench/harness/harness.hpp"
 #include "tests/bench/transforms/graph.hpp"

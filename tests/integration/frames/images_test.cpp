@@ -211,7 +211,7 @@ TEST_CASE("an MJPEG viewer that stops reading misses frames and then gets the ne
         // The queue is in order, so this waits for whatever the stream has asked for.
         REQUIRE(studio.frame("output=depth").status == 200);
     }
-    CHECK(studio.frames_drawn() - changes < changes / 4);
+    CHECK(studio.frames_drawn() - changes < changes / 4.0);
 
     studio.move_crate(0);
     int stale = 0;

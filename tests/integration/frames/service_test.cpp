@@ -267,7 +267,8 @@ TEST_CASE("after a lost connection a request's batch is sent again alone with it
     };
     connect();
     std::optional<Errc> failure;
-    REQUIRE(core.render({depth_shot()}, put_crate_at(1), {}, [&](auto answer) { failure = answer.error().code; }));
+    REQUIRE(
+        core.render({depth_shot()}, put_crate_at(1), {}, [&](const auto& answer) { failure = answer.error().code; }));
     const auto first = std::get<protocol::Render>(only_message()).batch.value_or(protocol::Submit{});
 
     core.on_disconnected({Errc::unavailable, "cut"}, now);

@@ -194,7 +194,7 @@ TEST_CASE("scene values and replies have their JSON spellings") {
     CHECK(node == R"({"id":1,"visible":true,"z_order":2,"size":[3,4])");
     CHECK(spelled(Metadata{{{"a\"", {"[1]"}}, {"b", {"2"}}}}) == R"({"a\"":[1],"b":2})");
     CHECK(spelled(Entities{{{EntityId{4}, "s", Sprite{}}}}) ==
-          R"([{"id":4,"name":"s","type":"sprite","color":[1,1,1,1]}])");
+          R"([{"id":4,"name":"s","type":"sprite","color":[1,1,1,1],"region_origin":[0,0],"region_size":[1,1]}])");
     CHECK(to_json(Receipt{Revision{3}}) == R"({"revision":3,"created":[],"entities":[],"clips":[],"timers":[]})");
     CHECK(to_json(Error{Errc::cycle, "no", 0}) == R"({"code":"cycle","message":"no","command":0})");
     CHECK(to_json(SceneInfo{"s"}) == R"({"name":"s","clock":"realtime","tick_rate":60,"in_memory":false})");

@@ -191,7 +191,7 @@ TEST_CASE("after random edits the frame shows exactly the visible nodes where th
             const glm::ivec2 pixel{glm::round(Vec2{40 + 10 * world.x, 40 - 10 * world.y})};
             if (pixel == glm::clamp(pixel, 0, 79)) expected.emplace(pixel.x, pixel.y);
         }
-        REQUIRE(photo.area(root_id) == 80 * 80 - std::ssize(expected));
+        REQUIRE(photo.area(root_id) == 80L * 80 - std::ssize(expected));
         for (const auto& [x, y] : expected) REQUIRE(nodes.contains(photo.id(x, y)));
     }
 }

@@ -57,7 +57,7 @@ class [[nodiscard]] FrameWatch {
 public:
     FrameWatch(FrameWatch&& other) noexcept = default;
     FrameWatch& operator=(FrameWatch&& other) noexcept;
-    ~FrameWatch() { stop(); }
+    ~FrameWatch();
 
     /// Once this returns, the listener is not called again. The listener may call it.
     void stop();
