@@ -1,4 +1,6 @@
-diorama_library(client cpp diorama::asset_format diorama::delta diorama::model_file diorama::particles PkgConfig::xxhash Threads::Threads)
+diorama_library(transport cpp/transport diorama::base Threads::Threads)
+diorama_library(client cpp diorama::asset_format diorama::edit diorama::model_file diorama::particles diorama::transport
+  PkgConfig::xxhash)
 target_include_directories(diorama_client PUBLIC cpp/include)
 
 diorama_program(diorama cli diorama::client CLI11::CLI11)

@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "protocol/changes.hpp"
+#include "protocol/collab_messages.hpp"
 #include "protocol/visual_messages.hpp"
 
 namespace diorama::protocol {
@@ -31,6 +32,7 @@ struct Hello {
     std::string scene{};
     std::optional<SceneSettings> create{};
     std::optional<Identity> identity{};
+    std::string token{};
 };
 
 struct Welcome {
@@ -41,6 +43,10 @@ struct Welcome {
     IdRange ids{};
     std::uint32_t window_deltas = 0;
     std::uint32_t window_bytes = 0;
+    ConnectionId connection{};
+    std::string user{};
+    Role role = Role::admin;
+    NodeId subtree{};
 };
 
 struct Heartbeat {};
@@ -55,6 +61,7 @@ struct Submit {
     Batch commands{};
     std::uint64_t settled = 0;
     bool transient = false;
+    std::uint64_t gesture = 0;
 };
 
 struct Applied {
@@ -81,8 +88,6 @@ struct IdsReserved {
     IdRange ids{};
 };
 
-enum class Encoding : std::uint8_t { plain, packed, quantised };
-
 struct ResumePoint {
     Epoch epoch{};
     Revision revision{};
@@ -93,6 +98,8 @@ struct Subscribe {
     std::vector<NodeRef> roots{};
     Encoding encoding = Encoding::plain;
     std::optional<ResumePoint> resume{};
+    std::optional<double> rate{};
+    bool compress = false;
 };
 
 struct Subscribed {
@@ -108,6 +115,8 @@ struct Delta {
     std::optional<SceneClock> clock{};
     std::vector<Event> events{};
     bool events_missed = false;
+    std::vector<std::uint8_t> packed{};
+    std::vector<std::uint8_t> compressed{};
 };
 
 struct Received {
@@ -159,6 +168,7 @@ using Message =
     std::variant<std::monostate, Hello, Welcome, Heartbeat, Failure, Submit, Applied, Refused, Durable, ReserveIds,
                  IdsReserved, Subscribe, Subscribed, Delta, Received, Sync, Step, Done, ListScenes, CreateScene,
                  DeleteScene, Scenes, PutAsset, AssetReceived, GetAsset, AssetChunk, ImportModel, ModelImported,
-                 ExportModel, ModelExported, Render, Rendered, WatchFrames, NextFrame, StopFrames, Query, Found>;
+                 ExportModel, ModelExported, Render, Rendered, WatchFrames, NextFrame, StopFrames, Query, Found,
+                 SetPresence, NextRoster, Roster, TakeLock, LockTaken, ReleaseLock>;
 
 }  // namespace diorama::protocol

@@ -3,9 +3,8 @@ target_include_directories(diorama_server_headers INTERFACE include)
 target_link_libraries(diorama_server_headers INTERFACE diorama::base spdlog::spdlog Threads::Threads)
 
 # One scene, with no I/O and no clock.
-diorama_library(commands commands diorama_server_headers diorama::delta)
-diorama_library(scheduler scheduler diorama::commands diorama::particles)
-diorama_library(stream stream diorama::commands)
+diorama_library(scheduler scheduler diorama_server_headers diorama::edit diorama::particles)
+diorama_library(stream stream diorama_server_headers diorama::edit)
 diorama_library(owner owner diorama::scheduler diorama::stream)
 
 # Assets, and the geometry that a scene draws with them.

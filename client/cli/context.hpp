@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "client/cpp/http.hpp"
+#include "client/cpp/transport/http.hpp"
 
 namespace diorama::cli {
 

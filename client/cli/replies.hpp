@@ -4,7 +4,7 @@
 #include <diorama/result.hpp>
 #include <string_view>
 
-#include "client/cpp/http.hpp"
+#include "client/cpp/transport/http.hpp"
 
 namespace diorama::cli {
 

@@ -7,9 +7,9 @@
 #include <thread>
 
 #include "client/cpp/core.hpp"
-#include "client/cpp/frame_splitter.hpp"
 #include "client/cpp/listeners.hpp"
-#include "client/cpp/network.hpp"
+#include "client/cpp/transport/frame_splitter.hpp"
+#include "client/cpp/transport/network.hpp"
 
 namespace diorama::client {
 

@@ -49,6 +49,11 @@ BOOST_DESCRIBE_STRUCT(RemoveTimer, (), (timer, node))
 BOOST_DESCRIBE_STRUCT(Emit, (), (name, data, node))
 BOOST_DESCRIBE_STRUCT(SetClock, (), (time_scale, paused))
 
+BOOST_DESCRIBE_STRUCT(Expect, (), (node, unchanged_since, properties))
+BOOST_DESCRIBE_STRUCT(Undo, (), ())
+BOOST_DESCRIBE_STRUCT(Redo, (), ())
+BOOST_DESCRIBE_STRUCT(Tie, (), (node))
+
 }  // namespace op
 
 BOOST_DESCRIBE_STRUCT(Command, (), (op))

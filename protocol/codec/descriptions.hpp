@@ -4,6 +4,7 @@
 
 #include <boost/describe/class.hpp>
 #include <boost/describe/enum.hpp>
+#include <diorama/collab.hpp>
 #include <diorama/commands.hpp>
 #include <diorama/result.hpp>
 #include <diorama/scene_info.hpp>
@@ -84,6 +85,7 @@ BOOST_DESCRIBE_STRUCT(Track, (), (node, keys, interpolation))
 
 // Scenes
 BOOST_DESCRIBE_ENUM(ClockKind, realtime, manual)
+BOOST_DESCRIBE_ENUM(Encoding, plain, packed, quantised)
 BOOST_DESCRIBE_ENUM(EventKind, custom, action_finished, clip_ended, timer_fired)
 BOOST_DESCRIBE_STRUCT(SceneSettings, (), (clock, tick_rate, in_memory))
 BOOST_DESCRIBE_STRUCT(SceneInfo, (), (name, settings))
@@ -91,12 +93,19 @@ BOOST_DESCRIBE_STRUCT(SceneClock, (), (time, time_scale, paused))
 BOOST_DESCRIBE_STRUCT(Event, (), (kind, revision, node, name, data, author))
 BOOST_DESCRIBE_STRUCT(IdRange, (), (first, end))
 
+// People
+BOOST_DESCRIBE_ENUM(Role, viewer, editor, admin)
+BOOST_DESCRIBE_STRUCT(Presence, (), (name, color, selection, viewpoint, data))
+BOOST_DESCRIBE_STRUCT(Participant, (), (connection, user, presence))
+BOOST_DESCRIBE_STRUCT(Lock, (), (node, connection, user, seconds_left))
+
 // Answers
 BOOST_DESCRIBE_ENUM(Errc, malformed, invalid_argument, not_found, ambiguous_name, cycle, singular_transform,
                     limit_exceeded, conflict, locked, unauthorized, forbidden, unsupported, expired, unavailable,
                     timed_out, damaged)
-BOOST_DESCRIBE_STRUCT(Error, (), (code, message, command, field))
-BOOST_DESCRIBE_STRUCT(Receipt, (), (revision, created, entities, clips, timers))
+BOOST_DESCRIBE_STRUCT(Obstacle, (), (node, property, value, user, revision))
+BOOST_DESCRIBE_STRUCT(Error, (), (code, message, command, field, obstacle))
+BOOST_DESCRIBE_STRUCT(Receipt, (), (revision, created, entities, clips, timers, skipped))
 
 namespace protocol {
 template <>

@@ -32,25 +32,26 @@ BOOST_DESCRIBE_STRUCT(Changes, (),
                       (bound, known, places, names, positions, orientations, scales, attributes, metadata, entities,
                        initials, destroyed, left))
 
-BOOST_DESCRIBE_ENUM(Encoding, plain, packed, quantised)
 BOOST_DESCRIBE_STRUCT(Identity, (), (scene, client))
 BOOST_DESCRIBE_STRUCT(ResumePoint, (), (epoch, revision))
 
-BOOST_DESCRIBE_STRUCT(Hello, (), (version, user, scene, create, identity))
-BOOST_DESCRIBE_STRUCT(Welcome, (), (version, identity, epoch, settings, ids, window_deltas, window_bytes))
+BOOST_DESCRIBE_STRUCT(Hello, (), (version, user, scene, create, identity, token))
+BOOST_DESCRIBE_STRUCT(Welcome, (),
+                      (version, identity, epoch, settings, ids, window_deltas, window_bytes, connection, user, role,
+                       subtree))
 BOOST_DESCRIBE_STRUCT(Heartbeat, (), ())
 BOOST_DESCRIBE_STRUCT(Failure, (), (request, error))
 
-BOOST_DESCRIBE_STRUCT(Submit, (), (sequence, commands, settled, transient))
+BOOST_DESCRIBE_STRUCT(Submit, (), (sequence, commands, settled, transient, gesture))
 BOOST_DESCRIBE_STRUCT(Applied, (), (sequence, receipt))
 BOOST_DESCRIBE_STRUCT(Refused, (), (sequence, error))
 BOOST_DESCRIBE_STRUCT(Durable, (), (sequence))
 BOOST_DESCRIBE_STRUCT(ReserveIds, (), (request, count))
 BOOST_DESCRIBE_STRUCT(IdsReserved, (), (request, ids))
 
-BOOST_DESCRIBE_STRUCT(Subscribe, (), (request, roots, encoding, resume))
+BOOST_DESCRIBE_STRUCT(Subscribe, (), (request, roots, encoding, resume, rate, compress))
 BOOST_DESCRIBE_STRUCT(Subscribed, (), (request, roots))
-BOOST_DESCRIBE_STRUCT(Delta, (), (revision, more, snapshot, changes, clock, events, events_missed))
+BOOST_DESCRIBE_STRUCT(Delta, (), (revision, more, snapshot, changes, clock, events, events_missed, packed, compressed))
 BOOST_DESCRIBE_STRUCT(Received, (), (deltas))
 BOOST_DESCRIBE_STRUCT(Sync, (), (request))
 BOOST_DESCRIBE_STRUCT(Step, (), (request, dt, ticks))
@@ -78,5 +79,12 @@ BOOST_DESCRIBE_STRUCT(NextFrame, (), (stream))
 BOOST_DESCRIBE_STRUCT(StopFrames, (), (stream))
 BOOST_DESCRIBE_STRUCT(Query, (), (request, rays, box))
 BOOST_DESCRIBE_STRUCT(Found, (), (request, revision, hits, nodes))
+
+BOOST_DESCRIBE_STRUCT(SetPresence, (), (presence))
+BOOST_DESCRIBE_STRUCT(NextRoster, (), ())
+BOOST_DESCRIBE_STRUCT(Roster, (), (whole, participants, gone, locks))
+BOOST_DESCRIBE_STRUCT(TakeLock, (), (request, node, seconds))
+BOOST_DESCRIBE_STRUCT(LockTaken, (), (request, lock))
+BOOST_DESCRIBE_STRUCT(ReleaseLock, (), (request, node, force))
 
 }  // namespace diorama::protocol

@@ -142,16 +142,16 @@ private:
         });
     }
 
-    static PeerId new_peer_id() {
+    static ConnectionId new_peer_id() {
         static std::atomic<std::uint64_t> count{0};
-        return PeerId{++count};
+        return ConnectionId{++count};
     }
 
     Directory& directory_;
     std::shared_ptr<Link> link_;
     std::vector<ServiceFactory> factories_;
     std::vector<std::unique_ptr<SessionService>> services_;
-    PeerId id_ = new_peer_id();
+    ConnectionId id_ = new_peer_id();
     std::shared_ptr<SceneRoute> route_;
     bool greeted_ = false;
     bool ended_ = false;

@@ -10,12 +10,11 @@
 namespace diorama::server {
 
 class SceneOwner;
-enum class PeerId : std::uint64_t;
 
 struct SessionContext {
     std::shared_ptr<Link> link;
     std::string user;
-    PeerId peer{};
+    ConnectionId peer{};
     /// Runs a job on the connection's scene, after its earlier messages have been received there.
     /// Empty if the Hello named no scene.
     std::function<void(std::function<void(SceneOwner&)>)> post;

@@ -3,9 +3,9 @@
 #include <diorama/limits.hpp>
 
 #include "protocol/codec/validate.hpp"
+#include "protocol/edit/commands.hpp"
+#include "protocol/edit/entities.hpp"
 #include "protocol/support.hpp"
-#include "server/commands/commands.hpp"
-#include "server/commands/entities.hpp"
 
 namespace diorama::server {
 namespace {
@@ -17,10 +17,13 @@ Status run_command(Transaction& transaction, Scheduler& scheduler, const Command
         [&]<class Op>(const Op& op) -> Status {
             if constexpr (std::is_same_v<Op, std::monostate>) {
                 return invalid("unknown op");
+            } else if constexpr (std::is_same_v<Op, op::Expect> || std::is_same_v<Op, op::Undo> ||
+                                 std::is_same_v<Op, op::Redo> || std::is_same_v<Op, op::Tie>) {
+                return make_error(Errc::unsupported, "this server does not have {}", Op::json_name);
             } else if constexpr (requires { scheduler.apply(transaction, op); }) {
                 return scheduler.apply(transaction, op);
             } else {
-                return server::apply(transaction, op);
+                return protocol::apply(transaction, op);
             }
         },
         command.op));

@@ -6,7 +6,7 @@
 namespace diorama::server {
 
 struct SceneOwner::Peer {
-    PeerId id{};
+    ConnectionId id{};
     /// Null once the connection has been failed.
     std::shared_ptr<Link> link;
     std::string user{};

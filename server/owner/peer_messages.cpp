@@ -34,14 +34,14 @@ Result<View> resolve_view(protocol::Scene& scene, const protocol::Subscribe& req
 
 }  // namespace
 
-void SceneOwner::connect(PeerId id, protocol::Hello hello, std::shared_ptr<Link> link) {
+void SceneOwner::connect(ConnectionId id, protocol::Hello hello, std::shared_ptr<Link> link) {
     Peer& peer = *(peers_[id] = std::make_unique<Peer>(Peer{id, std::move(link)}));
     if (closed_) return fail(peer, *closed_);
     peer.waiting.push_back({std::move(hello)});
     serve_waiting(peer);
 }
 
-void SceneOwner::disconnect(PeerId id) {
+void SceneOwner::disconnect(ConnectionId id) {
     const auto peer = peers_.find(id);
     if (peer == peers_.end()) return;
     if (const auto client = peer->second->client) authority_->clients().disconnect(*client);
@@ -50,7 +50,7 @@ void SceneOwner::disconnect(PeerId id) {
     flush_wanted_ |= slowest_.has_value();
 }
 
-void SceneOwner::receive(PeerId id, Message message, InputTicket ticket) {
+void SceneOwner::receive(ConnectionId id, Message message, InputTicket ticket) {
     const auto found = peers_.find(id);
     if (found == peers_.end() || !found->second->link) return;
     Peer& peer = *found->second;
@@ -61,7 +61,7 @@ void SceneOwner::receive(PeerId id, Message message, InputTicket ticket) {
     peer.waiting.push_back({std::move(message), std::move(ticket)});
 }
 
-void SceneOwner::in_turn(PeerId id, std::optional<protocol::Submit> batch, InputTicket ticket,
+void SceneOwner::in_turn(ConnectionId id, std::optional<protocol::Submit> batch, InputTicket ticket,
                          std::function<void(Status)> then) {
     const auto found = peers_.find(id);
     if (found == peers_.end() || !found->second->link) return;
@@ -166,7 +166,7 @@ void SceneOwner::handle(Peer& peer, const protocol::ReserveIds& request) {
 }
 
 void SceneOwner::handle(Peer& peer, const protocol::Subscribe& request) {
-    auto view = request.encoding == protocol::Encoding::plain
+    auto view = request.encoding == Encoding::plain
                     ? resolve_view(authority_->scene(), request)
                     : Error{Errc::unsupported, "this server has only the plain encoding"};
     if (!view) return reply_now(peer, Failure{request.request, std::move(view).error()});

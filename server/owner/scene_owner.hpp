@@ -17,8 +17,6 @@
 
 namespace diorama::server {
 
-enum class PeerId : std::uint64_t {};
-
 /// One thread at a time calls it. Around each group of calls, the caller runs advance() before and after, and then
 /// passes take_records() to the journal.
 class SceneOwner {
@@ -50,13 +48,13 @@ public:
     /// Calls `work` once writes are possible, or are known to fail.
     void when_writable(std::function<void(Status)> work);
 
-    void connect(PeerId id, protocol::Hello hello, std::shared_ptr<Link> link);
-    void receive(PeerId id, protocol::Message message, InputTicket ticket = {});
+    void connect(ConnectionId id, protocol::Hello hello, std::shared_ptr<Link> link);
+    void receive(ConnectionId id, protocol::Message message, InputTicket ticket = {});
     /// Calls `then` after the peer's earlier messages, and straight after `batch`, which is answered as usual.
     /// It is given an error if the batch was refused, or the scene is no longer at its revision.
-    void in_turn(PeerId id, std::optional<protocol::Submit> batch, InputTicket ticket,
+    void in_turn(ConnectionId id, std::optional<protocol::Submit> batch, InputTicket ticket,
                  std::function<void(Status)> then);
-    void disconnect(PeerId id);
+    void disconnect(ConnectionId id);
 
     /// Calls `observer` after each flush and on closing, until it returns false.
     void observe(std::function<bool()> observer) { observers_.push_back(std::move(observer)); }
@@ -123,7 +121,7 @@ private:
     TickClock ticks_;
     Instant now_;
 
-    std::map<PeerId, std::unique_ptr<Peer>> peers_;
+    std::map<ConnectionId, std::unique_ptr<Peer>> peers_;
     /// At the next tick, or at once.
     bool flush_wanted_ = false;
     bool flush_now_ = false;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "server/commands/checks.hpp"
+#include "protocol/edit/checks.hpp"
 #include "server/scheduler/action_program.hpp"
 #include "server/scheduler/curves.hpp"
 #include "server/scheduler/stage.hpp"
@@ -57,7 +57,8 @@ Status check_value(const Action& action, const TypeInfo& type) {
         return invalid_field("value", fmt::format("must have {} number{} for {}", type.value_size,
                                                   type.value_size == 1 ? "" : "s", type.name));
     }
-    if (action.type == ActionType::rotate_to) DIORAMA_TRY(unit_quaternion(target_orientation(action), "value"));
+    if (action.type == ActionType::rotate_to)
+        DIORAMA_TRY(protocol::unit_quaternion(target_orientation(action), "value"));
     const bool is_color = action.type == ActionType::fade_to || action.type == ActionType::tint_to;
     if (is_color && std::ranges::any_of(value, [](float number) { return number < 0 || number > 1; })) {
         return invalid_field("value", "must be from 0 to 1");
@@ -89,8 +90,8 @@ Status check_parameters(const Action& action) {
         return std::move(within).error().in_field("times");
     }
     if (action.type == ActionType::emit) {
-        DIORAMA_TRY(check_name(action.name, "name"));
-        DIORAMA_TRY(event_data(action.data));
+        DIORAMA_TRY(protocol::check_name(action.name, "name"));
+        DIORAMA_TRY(protocol::event_data(action.data));
     }
     return check_positive(action.factor, "factor");
 }
@@ -113,7 +114,7 @@ public:
     Result<double> check(const Action& action, std::size_t depth) {
         DIORAMA_TRY(check_limit(depth, limits::action_depth, "levels of nested actions"));
         DIORAMA_TRY(check_limit(++parts_, limits::action_parts, "parts in an action"));
-        DIORAMA_LET(type, required(action.type, "type"));
+        DIORAMA_LET(type, protocol::required(action.type, "type"));
         if (raw(type) >= action_types.size()) return invalid_field("type", "is not one that this version knows");
         DIORAMA_TRY(check_members(action, info(type)));
         DIORAMA_TRY(check_value(action, info(type)));
@@ -162,7 +163,7 @@ Status check_action(const Action& action, const ActionHost& host) {
 }
 
 void make_canonical(Action& action) {
-    if (!action.data.text.empty()) action.data = event_data(action.data).value();
+    if (!action.data.text.empty()) action.data = protocol::event_data(action.data).value();
     for (Action& child : action.actions) make_canonical(child);
 }
 

@@ -1,6 +1,6 @@
 #include "server/scheduler/actions.hpp"
 
-#include "server/commands/checks.hpp"
+#include "protocol/edit/checks.hpp"
 #include "server/scheduler/action_checks.hpp"
 
 namespace diorama::server {
@@ -36,7 +36,7 @@ void Actions::rollback() {
 
 Status Actions::run(Transaction& transaction, const op::RunAction& command) {
     DIORAMA_LET(slot, transaction.resolve(command.node));
-    DIORAMA_TRY(check_name(command.tag, "tag"));
+    DIORAMA_TRY(protocol::check_name(command.tag, "tag"));
     const ActionHost host{slot == root_slot, stage_.state().attributes[slot]->compose};
     if (auto checked = check_action(command.action, host); !checked) {
         return std::move(checked).error().in_field("action");

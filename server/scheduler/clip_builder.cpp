@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "server/commands/checks.hpp"
+#include "protocol/edit/checks.hpp"
 #include "server/scheduler/timing.hpp"
 
 namespace diorama::server {
@@ -34,7 +34,7 @@ public:
         }
         last_time_ = key.time;
         if (key.orientation) {
-            DIORAMA_LET(unit, unit_quaternion(glm::dquat{*key.orientation}, "orientation"));
+            DIORAMA_LET(unit, protocol::unit_quaternion(glm::dquat{*key.orientation}, "orientation"));
             key.orientation = unit;
         }
         if (auto checked = check_morph_count(key.morph_weights.size()); !checked) {
@@ -118,7 +118,7 @@ Status add_track(Transaction& transaction, const Track& track, Clip& clip) {
 
 Result<Clip> build_clip(Transaction& transaction, const op::AddClip& command) {
     if (command.name.empty()) return invalid_field("name", "is required");
-    DIORAMA_TRY(check_name(command.name, "name"));
+    DIORAMA_TRY(protocol::check_name(command.name, "name"));
     if (command.length) {
         DIORAMA_TRY(check_seconds(*command.length, "length"));
         if (*command.length == 0) return invalid_field("length", "must be more than 0, or be left out");

@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "server/commands/transaction.hpp"
+#include "server/editing.hpp"
 #include "server/scheduler/scheduler_changes.hpp"
 
 namespace diorama::server {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "server/commands/checks.hpp"
+#include "protocol/edit/checks.hpp"
 #include "server/scheduler/timing.hpp"
 
 namespace diorama::server {
@@ -17,8 +17,8 @@ constexpr std::size_t command_steps = 16;
 constexpr std::size_t bytes_per_step = 8;
 
 Result<Timer> build_timer(const op::AddTimer& command) {
-    DIORAMA_TRY(check_name(command.name, "name"));
-    DIORAMA_TRY(check_name(command.event, "event"));
+    DIORAMA_TRY(protocol::check_name(command.name, "name"));
+    DIORAMA_TRY(protocol::check_name(command.event, "event"));
     DIORAMA_TRY(check_seconds(command.interval, "interval"));
     const double delay = command.delay.value_or(command.interval);
     DIORAMA_TRY(check_seconds(delay, "delay"));
@@ -29,7 +29,7 @@ Result<Timer> build_timer(const op::AddTimer& command) {
     if (auto within = check_limit(command.commands.size(), limits::batch_commands, "commands"); !within) {
         return std::move(within).error().in_field("commands");
     }
-    DIORAMA_LET(data, event_data(command.data));
+    DIORAMA_LET(data, protocol::event_data(command.data));
     return Timer{.name = command.name,
                  .delay = delay,
                  .interval = command.interval,

@@ -1,7 +1,7 @@
 // Which nodes a delta speaks of. Their values are read only when it is written.
 #pragma once
 
-#include "server/commands/change_index.hpp"
+#include "server/editing.hpp"
 
 namespace diorama::server {
 

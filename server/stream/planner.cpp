@@ -137,7 +137,7 @@ void Planner::add_if_gone(NodeId node) {
     (own == Fate::left ? plan_.left : plan_.destroyed).push_back(node);
 }
 
-void Planner::add_changed(const Stamps& stamps, Detail detail, std::vector<Slot>& slots) {
+void Planner::add_changed(const protocol::Stamps& stamps, Detail detail, std::vector<Slot>& slots) {
     const Role least = detail == Detail::transform ? Role::ancestor : Role::member;
     const bool whole = to_.whole() && entered_.empty();
     stamps.for_each_after(from_.revision, [&](Slot slot) {

@@ -33,7 +33,7 @@ private:
     void add_new_nodes();
     void add_if_entered(NodeId node);
     void add_if_gone(NodeId node);
-    void add_changed(const Stamps& stamps, protocol::Detail detail, std::vector<Slot>& slots);
+    void add_changed(const protocol::Stamps& stamps, protocol::Detail detail, std::vector<Slot>& slots);
 
     const protocol::Scene& scene_;
     const protocol::SceneState& state_;

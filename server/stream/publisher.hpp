@@ -5,7 +5,7 @@
 #include <map>
 
 #include "protocol/support.hpp"
-#include "server/commands/editor.hpp"
+#include "server/editing.hpp"
 #include "server/link.hpp"
 #include "server/metrics.hpp"
 #include "server/stream/delta_frames.hpp"

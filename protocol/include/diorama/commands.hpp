@@ -13,6 +13,7 @@
 #include <diorama/animation.hpp>
 #include <diorama/entity.hpp>
 #include <diorama/node.hpp>
+#include <diorama/result.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -286,10 +287,34 @@ struct SetClock {
     std::optional<bool> paused{};
 };
 
+/// Refuses the batch with `conflict` if the node was changed after that revision.
+struct Expect {
+    static constexpr std::string_view json_name = "expect";
+    NodeRef node{};
+    std::optional<Revision> unchanged_since{};
+    /// Only these count, such as "position", "parent", "entities" or "metadata.owner". By default, all.
+    std::vector<std::string> properties{};
+};
+
+/// Reverts the user's last step, except what others have changed since. It must be alone in its batch, as must Redo.
+struct Undo {
+    static constexpr std::string_view json_name = "undo";
+};
+
+struct Redo {
+    static constexpr std::string_view json_name = "redo";
+};
+
+/// The subtree is destroyed when the connection that sent this ends.
+struct Tie {
+    static constexpr std::string_view json_name = "tie";
+    NodeRef node{};
+};
+
 using Any = std::variant<std::monostate, Create, Set, Ensure, Destroy, Reparent, Clone, Translate, Rotate, Scale,
                          SetWorld, LookAt, SaveInitial, ResetToInitial, CreateMany, SetMany, DestroyMany, Attach,
                          SetEntity, Detach, MoveEntity, RunAction, StopAction, StopAllActions, Pause, Resume, AddClip,
-                         RemoveClip, Play, Stop, Seek, AddTimer, RemoveTimer, Emit, SetClock>;
+                         RemoveClip, Play, Stop, Seek, AddTimer, RemoveTimer, Emit, SetClock, Expect, Undo, Redo, Tie>;
 
 }  // namespace op
 
@@ -318,6 +343,8 @@ struct Receipt {
     std::vector<EntityId> entities{};
     std::vector<ClipId> clips{};
     std::vector<TimerId> timers{};
+    /// What an Undo or a Redo left alone.
+    std::vector<Obstacle> skipped{};
 
     bool operator==(const Receipt&) const = default;
 };

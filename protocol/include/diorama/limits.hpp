@@ -74,6 +74,16 @@ inline constexpr std::chrono::seconds heartbeat_interval{5};
 inline constexpr std::chrono::seconds handshake_time{10};
 inline constexpr std::chrono::seconds silence_time{60};
 
+// Collaboration and access
+inline constexpr std::size_t undo_steps_per_user = 1000;
+inline constexpr std::size_t undo_bytes = 64 * mebibyte;
+inline constexpr std::size_t locks = 10'000;
+inline constexpr double lock_s = 3600;
+inline constexpr std::size_t selected_nodes = 10'000;
+inline constexpr std::size_t presence_data_bytes = 4 * kibibyte;
+inline constexpr double roster_rate_hz = 20;
+inline constexpr std::size_t tokens = 100'000;
+
 // Assets and models
 inline constexpr std::size_t asset_bytes = 512 * mebibyte;
 inline constexpr std::size_t asset_chunk_bytes = 4 * mebibyte;

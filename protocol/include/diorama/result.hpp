@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <diorama/types.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -38,6 +39,18 @@ enum class Errc : std::uint8_t {
 /// The code as it is spelled in JSON.
 std::string_view to_string(Errc code);
 
+/// Someone else's change or lock, which stood in the way.
+struct Obstacle {
+    NodeId node{};
+    /// Such as "position", "parent" or "metadata.owner". Empty for a lock, or for the node as a whole.
+    std::string property{};
+    JsonText value{};     ///< The property's present value.
+    std::string user{};   ///< Who wrote it, or holds the lock.
+    Revision revision{};  ///< When it was written.
+
+    bool operator==(const Obstacle&) const = default;
+};
+
 struct Error {
     Errc code = Errc::malformed;
     std::string message{};
@@ -45,6 +58,8 @@ struct Error {
     std::optional<std::uint32_t> command{};
     /// The field at fault, such as "entity.material.color".
     std::string field{};
+    /// With `locked`, and with the `conflict` of an op::Expect.
+    Shared<Obstacle> obstacle{};
 
     /// Marks the error as lying inside the field `name`.
     [[nodiscard]] Error in_field(std::string_view name) &&;

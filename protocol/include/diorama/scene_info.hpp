@@ -35,6 +35,13 @@ struct SceneClock {
     bool operator==(const SceneClock&) const = default;
 };
 
+/// How a subscriber is sent positions, orientations and scales. docs/encodings.md specifies each.
+enum class Encoding : std::uint8_t {
+    plain,      ///< Ordinary FlatBuffers vectors.
+    packed,     ///< Exact, in about half the bytes.
+    quantised,  ///< Within a stated error, in far fewer.
+};
+
 enum class EventKind : std::uint8_t {
     custom,           ///< From an emit command or action.
     action_finished,  ///< The name is the action's tag.

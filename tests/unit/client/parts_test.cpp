@@ -1,9 +1,9 @@
 #include <catch2/catch.hpp>
 
-#include "client/cpp/address.hpp"
 #include "client/cpp/batch_builder.hpp"
-#include "client/cpp/frame_splitter.hpp"
-#include "client/cpp/http.hpp"
+#include "client/cpp/transport/address.hpp"
+#include "client/cpp/transport/frame_splitter.hpp"
+#include "client/cpp/transport/http.hpp"
 
 namespace diorama::client {
 namespace {

@@ -95,7 +95,7 @@ void TestPeer::send(std::vector<Output> outputs) {
 void TestPeer::connect(SceneOwner& owner) {
     static std::uint64_t connections = 0;
     owner_ = &owner;
-    id_ = PeerId{++connections};
+    id_ = ConnectionId{++connections};
     unread.clear();
     replies.clear();
     deltas_ = 0;

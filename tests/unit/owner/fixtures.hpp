@@ -81,7 +81,7 @@ private:
     void take_frame(const protocol::Frame& frame, const std::function<void()>& on_delta);
 
     SceneOwner* owner_ = nullptr;
-    PeerId id_{};
+    ConnectionId id_{};
     protocol::Applier applier_{replica};
     protocol::Changes gathered_;
     std::vector<NodeId> next_roots_;

@@ -62,8 +62,8 @@ TEST_CASE("a stalled store stops writers and not viewers and its backlog stays b
 
     const auto viewer = std::make_shared<CountingLink>();
     scene->post([viewer](SceneOwner& owner) {
-        owner.connect(PeerId{1}, {.version = protocol::version, .scene = "lab"}, viewer);
-        owner.receive(PeerId{1}, protocol::Subscribe{.request = 1});
+        owner.connect(ConnectionId{1}, {.version = protocol::version, .scene = "lab"}, viewer);
+        owner.receive(ConnectionId{1}, protocol::Subscribe{.request = 1});
     });
     CHECK(wait_until([&] { return viewer->writes > 20; }));
     CHECK_FALSE(viewer->closed);

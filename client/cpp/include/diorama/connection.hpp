@@ -20,11 +20,11 @@ using ViewRoots = std::vector<NodeRef>;
 
 struct ClientOptions {
     /// "http://HOST:PORT", "tcp://HOST:PORT" and "HOST:PORT" use TCP. "ws://HOST:PORT" uses WebSocket, and
-    /// "unix:PATH" a Unix socket.
+    /// "unix:PATH" a Unix socket. "https://" and "wss://" add TLS.
     std::string server{default_server};
     /// Empty for a client that only lists, creates and deletes scenes.
     std::string scene{};
-    /// Recorded as the author of this client's batches.
+    /// Recorded as the author of this client's batches, unless the token names its user.
     std::string user{};
     /// If given, a missing scene is created with these settings.
     std::optional<SceneSettings> create{};
@@ -35,6 +35,17 @@ struct ClientOptions {
     bool reconnect = true;
     /// How long a blocking call waits.
     std::chrono::milliseconds timeout = std::chrono::seconds{60};
+
+    /// Needed if the daemon has tokens on.
+    std::string token{};
+    /// A PEM file of the certificates to trust for TLS. By default, the system's.
+    std::string ca_file{};
+
+    Encoding encoding = Encoding::packed;
+    /// At most this many deltas a second. By default, one each tick.
+    std::optional<double> rate{};
+    /// Whether snapshots are compressed. By default they are, unless the server is on this machine.
+    std::optional<bool> compress{};
 };
 
 enum class ConnectionState : std::uint8_t {

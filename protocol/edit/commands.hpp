@@ -1,10 +1,10 @@
-// The commands that act on the tree. Each has passed protocol::validate(). One that fails may have done part of its
+// The commands that act on the tree. Each has passed validate(). One that fails may have done part of its
 // work, which the batch's rollback undoes.
 #pragma once
 
-#include "server/commands/transaction.hpp"
+#include "protocol/edit/transaction.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 
 // node_commands.cpp
 Status apply(Transaction& transaction, const op::Create& command);
@@ -42,4 +42,4 @@ Status apply(Transaction& transaction, const op::MoveEntity& command);
 Status apply(Transaction& transaction, const op::Emit& command);
 Status apply(Transaction& transaction, const op::SetClock& command);
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

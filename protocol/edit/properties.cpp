@@ -1,21 +1,21 @@
-#include "server/commands/properties.hpp"
+#include "protocol/edit/properties.hpp"
 
 #include <diorama/limits.hpp>
 #include <map>
 
 #include "protocol/codec/descriptions.hpp"
 #include "protocol/codec/validate.hpp"
+#include "protocol/edit/checks.hpp"
+#include "protocol/edit/entities.hpp"
 #include "protocol/model/shaped_world.hpp"
-#include "server/commands/checks.hpp"
-#include "server/commands/entities.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 namespace {
 
 /// Calls `visit` with each property that is given and is an attribute, and with a pointer to that attribute.
 void for_each_given_attribute(const Properties& properties, auto&& visit) {
-    protocol::for_each_member<Attributes>([&]<class Attribute>(Attribute) {
-        protocol::for_each_member<Properties>([&]<class Property>(Property) {
+    for_each_member<Attributes>([&]<class Attribute>(Attribute) {
+        for_each_member<Properties>([&]<class Property>(Property) {
             if constexpr (std::string_view{Attribute::name} == Property::name) {
                 if (const auto& given = properties.*Property::pointer) visit(*given, Attribute::pointer);
             }
@@ -50,14 +50,14 @@ Status check_compose_mode(const Attributes& attributes) {
 
 Result<Attributes> merged_attributes(Attributes attributes, const Properties& properties) {
     for_each_given_attribute(properties, [&]<class Given>(const Given& given, auto member) {
-        if constexpr (protocol::is_instance<Given, Nullable>) {
+        if constexpr (is_instance<Given, Nullable>) {
             attributes.*member = given.value;
         } else {
             attributes.*member = given;
         }
     });
     DIORAMA_TRY(check_compose_mode(attributes));
-    if (attributes.node_camera && !protocol::view_matrix(*attributes.node_camera)) {
+    if (attributes.node_camera && !view_matrix(*attributes.node_camera)) {
         return invalid_field("node_camera",
                              "has no frame: center must differ from eye, and up must not lie along them");
     }
@@ -71,7 +71,7 @@ Result<Shared<Metadata>> merged_metadata(const Metadata& old, const Metadata& gi
     std::map<std::string_view, std::string> updates;
     for (const auto& entry : given.entries) {
         DIORAMA_TRY(check_name(entry.key, "metadata"));
-        auto json = protocol::canonical_json(entry.json.text);
+        auto json = canonical_json(entry.json.text);
         if (!json) return std::move(json).error().in_field("metadata");
         updates[entry.key] = std::move(*json);
     }
@@ -104,7 +104,7 @@ Status merge_pose(Pose& pose, const Properties& properties) {
 
 Status check_root_properties(const Properties& properties) {
     Status status;
-    protocol::for_each_member<Properties>([&]<class Property>(Property) {
+    for_each_member<Properties>([&]<class Property>(Property) {
         constexpr std::string_view name = Property::name;
         if (name == "visible" || name == "paused" || name == "metadata" || !(properties.*Property::pointer)) return;
         status = invalid_field(name, "cannot be set on the root, which takes only visible, paused and metadata");
@@ -138,13 +138,13 @@ Status set_properties(Transaction& transaction, Slot slot, const Properties& pro
     if (properties.z_order) editor.move(slot, state.parents[slot]);
     if (properties.metadata) {
         DIORAMA_LET(metadata, merged_metadata(*state.metadata[slot], *properties.metadata));
-        DIORAMA_TRY(transaction.spend(protocol::heap_bytes(metadata) / sizeof(MetadataEntry)));
+        DIORAMA_TRY(transaction.spend(heap_bytes(metadata) / sizeof(MetadataEntry)));
         editor.set<field::Metadata>(slot, std::move(metadata));
     }
     return {};
 }
 
-Result<Slot> create_node(Transaction& transaction, Slot parent, std::optional<NodeId> id, protocol::NodeValues&& values,
+Result<Slot> create_node(Transaction& transaction, Slot parent, std::optional<NodeId> id, NodeValues&& values,
                          const Properties& properties) {
     DIORAMA_TRY(check_limit(transaction.state().node_count + 1, limits::nodes, "nodes in a scene"));
     if (properties.name) values.name = *properties.name;
@@ -174,4 +174,4 @@ Result<Vec3> storable(const glm::dvec3& value, std::string_view what) {
     return invalid(fmt::format("the node's {} would not be finite", what));
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

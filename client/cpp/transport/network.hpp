@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "client/cpp/address.hpp"
+#include "client/cpp/transport/address.hpp"
 #include "protocol/frame.hpp"
 #include "protocol/support.hpp"
 

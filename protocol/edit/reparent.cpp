@@ -1,14 +1,12 @@
+#include "protocol/edit/checks.hpp"
+#include "protocol/edit/commands.hpp"
+#include "protocol/edit/properties.hpp"
 #include "protocol/model/rotation.hpp"
 #include "protocol/model/shaped_world.hpp"
 #include "protocol/model/world_values.hpp"
-#include "server/commands/checks.hpp"
-#include "server/commands/commands.hpp"
-#include "server/commands/properties.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 namespace {
-
-using protocol::SceneState;
 
 struct ExactPose {
     glm::dvec3 position;
@@ -27,41 +25,40 @@ Status store_pose(Transaction& transaction, Slot slot, const ExactPose& pose) {
 bool is_rotation(const glm::dmat3& matrix) {
     // World matrices are float32, so a true rotation arrives with about this much error.
     constexpr double tolerance = 1e-5;
-    const glm::dvec3 errors = protocol::column_lengths(glm::transpose(matrix) * matrix - glm::dmat3{1});
+    const glm::dvec3 errors = column_lengths(glm::transpose(matrix) * matrix - glm::dmat3{1});
     return glm::length(errors) < tolerance && glm::determinant(matrix) > 0;
 }
 
 /// All that a "matrix" node's own transform does after its scale.
 glm::dmat4 scale_frame(const Pose& pose, const Attributes& attributes) {
-    glm::dmat4 frame{glm::mat3_cast(glm::dquat{pose.orientation}) * protocol::rotation_2d_matrix(attributes)};
-    frame[3] = {
-        glm::dvec3{pose.position} + (attributes.ignore_anchor ? protocol::anchor_point(attributes) : glm::dvec3{0}), 1};
+    glm::dmat4 frame{glm::mat3_cast(glm::dquat{pose.orientation}) * rotation_2d_matrix(attributes)};
+    frame[3] = {glm::dvec3{pose.position} + (attributes.ignore_anchor ? anchor_point(attributes) : glm::dvec3{0}), 1};
     return frame;
 }
 
 /// The pose that does what `remainder` followed by the node's present pose does, if there is one.
 std::optional<ExactPose> absorb(const glm::dmat4& remainder, const Pose& pose, const Attributes& attributes,
                                 glm::dvec3 preferred_signs) {
-    const glm::dmat3 turn = protocol::rotation_2d_matrix(attributes);
+    const glm::dmat3 turn = rotation_2d_matrix(attributes);
     const glm::dmat3 axes = glm::dmat3{remainder} * glm::mat3_cast(glm::dquat{pose.orientation}) * turn;
-    if (protocol::is_singular(axes)) return std::nullopt;
+    if (is_singular(axes)) return std::nullopt;
 
-    glm::dvec3 factors = protocol::column_lengths(axes) * preferred_signs;
+    glm::dvec3 factors = column_lengths(axes) * preferred_signs;
     if (glm::determinant(glm::dmat3{remainder}) * factors.x * factors.y * factors.z < 0) factors.x = -factors.x;
-    const glm::dmat3 rotation = axes * protocol::diagonal(1.0 / factors) * glm::inverse(turn);
+    const glm::dmat3 rotation = axes * diagonal(1.0 / factors) * glm::inverse(turn);
     if (!is_rotation(rotation)) return std::nullopt;
 
-    const glm::dvec3 shift = attributes.ignore_anchor ? protocol::anchor_point(attributes) : glm::dvec3{0};
+    const glm::dvec3 shift = attributes.ignore_anchor ? anchor_point(attributes) : glm::dvec3{0};
     return ExactPose{glm::dvec3{remainder * glm::dvec4{glm::dvec3{pose.position} + shift, 1}} - shift,
                      glm::quat_cast(rotation), glm::dvec3{pose.scale} * factors};
 }
 
 Status keep_matrix(Transaction& transaction, Slot slot, Slot parent, const glm::dmat4& to_parent) {
     const SceneState& state = transaction.state();
-    glm::dmat4 remainder = to_parent * protocol::parent_frame(state, slot);
+    glm::dmat4 remainder = to_parent * parent_frame(state, slot);
     Attributes attributes = *state.attributes[slot];
     // With these on its scale, the node's world scale reads as it did, which "components" children depend on.
-    auto signs = protocol::signs_of(state.world_flags[state.parents[slot]] ^ state.world_flags[parent]);
+    auto signs = signs_of(state.world_flags[state.parents[slot]] ^ state.world_flags[parent]);
     if (attributes.pre_matrix && glm::determinant(*attributes.pre_matrix) < 0) signs.x = -signs.x;
     const auto pose = absorb(remainder, state.poses[slot], attributes, signs);
     if (pose) {
@@ -69,8 +66,8 @@ Status keep_matrix(Transaction& transaction, Slot slot, Slot parent, const glm::
         attributes.pre_matrix.reset();
     } else {
         if (const glm::dmat4 frame = scale_frame(state.poses[slot], attributes);
-            signs != glm::dvec3{1} && !protocol::is_singular(glm::dmat3{frame})) {
-            remainder *= frame * glm::dmat4{protocol::diagonal(signs)} * glm::inverse(frame);
+            signs != glm::dvec3{1} && !is_singular(glm::dmat3{frame})) {
+            remainder *= frame * glm::dmat4{diagonal(signs)} * glm::inverse(frame);
             transaction.editor.set<field::Scale>(slot, state.poses[slot].scale * Vec3{signs});
         }
         for (int column = 0; column < 4; ++column) {
@@ -86,9 +83,9 @@ Status keep_matrix(Transaction& transaction, Slot slot, Slot parent, const glm::
 Status keep_components(Transaction& transaction, Slot slot, Slot parent, const glm::dmat4& to_parent) {
     const SceneState& state = transaction.state();
     const Attributes& attributes = *state.attributes[slot];
-    const auto own = protocol::world_parts(state, slot);
-    const auto above = protocol::world_parts(state, parent);
-    ExactPose pose{to_parent * glm::dvec4{protocol::world_position(state, slot), 1}, own.orientation, own.scale};
+    const auto own = world_parts(state, slot);
+    const auto above = world_parts(state, parent);
+    ExactPose pose{to_parent * glm::dvec4{world_position(state, slot), 1}, own.orientation, own.scale};
     if (attributes.inherit_orientation)
         pose.orientation = glm::conjugate(glm::dquat{above.orientation}) * pose.orientation;
     if (attributes.inherit_scale) pose.scale /= glm::dvec3{above.scale};
@@ -99,7 +96,7 @@ Status keep_components(Transaction& transaction, Slot slot, Slot parent, const g
 Status keep_world(Transaction& transaction, Slot slot, Slot parent) {
     transaction.editor.scene().with_world(slot);
     const SceneState& state = transaction.editor.scene().with_world(parent);
-    DIORAMA_LET(to_parent, protocol::inverse_world(state, parent));
+    DIORAMA_LET(to_parent, inverse_world(state, parent));
     return state.attributes[slot]->compose == Compose::matrix ? keep_matrix(transaction, slot, parent, to_parent)
                                                               : keep_components(transaction, slot, parent, to_parent);
 }
@@ -120,4 +117,4 @@ Status apply(Transaction& transaction, const op::Reparent& command) {
     return {};
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

@@ -1,4 +1,4 @@
-#include "client/cpp/address.hpp"
+#include "client/cpp/transport/address.hpp"
 
 #include <sys/un.h>
 

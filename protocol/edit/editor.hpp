@@ -5,11 +5,9 @@
 #include <utility>
 
 #include "protocol/delta/change_report.hpp"
-#include "server/commands/change_index.hpp"
+#include "protocol/edit/change_index.hpp"
 
-namespace diorama::server {
-
-namespace field = protocol::field;
+namespace diorama::protocol {
 
 class Transaction;
 
@@ -28,18 +26,18 @@ public:
 
 /// What one batch did to the tree.
 struct Effects {
-    protocol::Changes before;
-    protocol::Changes after;
+    Changes before;
+    Changes after;
 };
 
 /// Between begin() and commit() or rollback(), changes are logged. At other times they are final at once.
 class Editor {
 public:
-    explicit Editor(protocol::Scene& scene);
+    explicit Editor(Scene& scene);
 
-    [[nodiscard]] const protocol::SceneState& state() const { return scene_.state(); }
+    [[nodiscard]] const SceneState& state() const { return scene_.state(); }
     /// For lookups and world values only.
-    [[nodiscard]] protocol::Scene& scene() { return scene_; }
+    [[nodiscard]] Scene& scene() { return scene_; }
     [[nodiscard]] ChangeIndex& index() { return index_; }
     [[nodiscard]] const ChangeIndex& index() const { return index_; }
 
@@ -60,7 +58,7 @@ public:
         if (open_) {
             auto& log = old_values_.*Field::column;
             if (log.nodes.empty() || log.nodes.back() != slot) {
-                logged_bytes_ += sizeof(value) + protocol::heap_bytes(value) + protocol::heap_bytes(old_value);
+                logged_bytes_ += sizeof(value) + heap_bytes(value) + heap_bytes(old_value);
                 log.add(slot, old_value);
             }
         } else {
@@ -75,7 +73,7 @@ public:
     void set_attributes(Slot slot, const Attributes& attributes);
 
     /// `arrival` is a new one by default.
-    Slot create(NodeId id, Slot parent, protocol::NodeValues&& values, std::optional<std::uint64_t> arrival = {});
+    Slot create(NodeId id, Slot parent, NodeValues&& values, std::optional<std::uint64_t> arrival = {});
     void move(Slot slot, Slot parent, std::optional<std::uint64_t> arrival = {});
     /// Destroys a subtree, and returns its size.
     std::size_t destroy(Slot top);
@@ -98,18 +96,18 @@ private:
         Slot slot = root_slot;
         NodeId id{};
         Slot old_parent = root_slot;
-        protocol::Place old_place{};
+        Place old_place{};
     };
 
     void log(Step::Kind kind, Slot slot);
     void destroy_leaf(Slot slot);
     void commit_structure(Effects* effects);
     void commit_values(Effects* effects);
-    void record(const Step& step, const protocol::NodeValues* dead, bool first_move, Effects& effects);
+    void record(const Step& step, const NodeValues* dead, bool first_move, Effects& effects);
     void mention(Slot slot, Effects& effects);
     void close();
 
-    protocol::Scene& scene_;
+    Scene& scene_;
     ChangeIndex index_;
     NodeObserver* observer_ = nullptr;
     Revision revision_{};
@@ -119,13 +117,13 @@ private:
     bool open_ = false;
     std::vector<Step> steps_;
     /// One for each destroyed step.
-    std::vector<protocol::NodeValues> dead_values_;
-    protocol::Changes old_values_;
+    std::vector<NodeValues> dead_values_;
+    Changes old_values_;
     std::size_t logged_bytes_ = 0;
     /// The nodes that a commit has put among the `known`.
-    protocol::SlotSet mentioned_;
+    SlotSet mentioned_;
 
-    std::optional<protocol::ChangeReport> report_;
+    std::optional<ChangeReport> report_;
 };
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

@@ -1,14 +1,12 @@
+#include "protocol/edit/checks.hpp"
+#include "protocol/edit/commands.hpp"
+#include "protocol/edit/properties.hpp"
 #include "protocol/model/rotation.hpp"
 #include "protocol/model/shaped_world.hpp"
 #include "protocol/model/world_values.hpp"
-#include "server/commands/checks.hpp"
-#include "server/commands/commands.hpp"
-#include "server/commands/properties.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 namespace {
-
-using protocol::SceneState;
 
 Result<Slot> resolve_movable(Transaction& transaction, const NodeRef& node) {
     return resolve_below_root(transaction, node, "transformed");
@@ -33,27 +31,25 @@ glm::dmat3 inner_axes(const SceneState& state, Slot slot) {
     const Attributes& attributes = *state.attributes[slot];
     const glm::dvec3 scale{state.poses[slot].scale};
     const double tiny = scale == glm::dvec3{0} ? 1 : 1e-6 * glm::length(scale);
-    return protocol::rotation_2d_matrix(attributes) *
-           protocol::diagonal(scale + tiny * glm::dvec3{glm::equal(scale, glm::dvec3{0})}) *
-           glm::dmat3{protocol::inner_matrix(attributes)};
+    return rotation_2d_matrix(attributes) * diagonal(scale + tiny * glm::dvec3{glm::equal(scale, glm::dvec3{0})}) *
+           glm::dmat3{inner_matrix(attributes)};
 }
 
 /// The local orientation under which the world orientation reads `wanted`. World values must be current.
 glm::dquat orientation_reading(const SceneState& state, Slot slot, const glm::dquat& wanted) {
     if (const Attributes& attributes = *state.attributes[slot]; attributes.compose == Compose::components) {
-        const glm::dquat above{protocol::world_parts(state, state.parents[slot]).orientation};
+        const glm::dquat above{world_parts(state, state.parents[slot]).orientation};
         return attributes.inherit_orientation ? glm::conjugate(above) * wanted : wanted;
     }
     // The world orientation is the nearest rotation to F·R·B, which is O just when Oᵀ·F·R·B is symmetric and positive.
     // That holds for the R nearest to Fᵀ·O·B⁻¹, whatever the mirroring or shear.
-    const glm::dmat3 inner = inner_axes(state, slot) * protocol::diagonal(protocol::signs_of(state.world_flags[slot]));
-    if (!protocol::is_singular(inner)) {
-        const glm::dmat3 frame{protocol::parent_frame(state, slot)};
-        const auto solved =
-            protocol::nearest_rotation(glm::transpose(frame) * glm::mat3_cast(wanted) * glm::inverse(inner));
+    const glm::dmat3 inner = inner_axes(state, slot) * diagonal(signs_of(state.world_flags[slot]));
+    if (!is_singular(inner)) {
+        const glm::dmat3 frame{parent_frame(state, slot)};
+        const auto solved = nearest_rotation(glm::transpose(frame) * glm::mat3_cast(wanted) * glm::inverse(inner));
         if (solved) return *solved;
     }
-    const glm::dquat present{protocol::world_parts(state, slot).orientation};
+    const glm::dquat present{world_parts(state, slot).orientation};
     return glm::dquat{state.poses[slot].orientation} * glm::conjugate(present) * wanted;
 }
 
@@ -79,7 +75,7 @@ Status apply(Transaction& transaction, const op::Translate& command) {
     glm::dvec3 offset{by};
     if (command.space == Space::local) offset = glm::dquat{pose.orientation} * offset;
     if (command.space == Space::world) {
-        DIORAMA_LET(inverse, protocol::inverse_parent_frame(transaction.editor.scene().with_world(slot), slot));
+        DIORAMA_LET(inverse, inverse_parent_frame(transaction.editor.scene().with_world(slot), slot));
         offset = glm::dmat3{inverse} * offset;
     }
     return store_position(transaction, slot, glm::dvec3{pose.position} + offset);
@@ -92,7 +88,7 @@ Status apply(Transaction& transaction, const op::Rotate& command) {
     if (command.space == Space::local) return store_orientation(transaction, slot, own * rotation);
     if (command.space == Space::parent) return store_orientation(transaction, slot, rotation * own);
     const SceneState& state = transaction.editor.scene().with_world(slot);
-    const glm::dquat present{protocol::world_parts(state, slot).orientation};
+    const glm::dquat present{world_parts(state, slot).orientation};
     return store_orientation(transaction, slot, orientation_reading(state, slot, rotation * present));
 }
 
@@ -113,7 +109,7 @@ Status apply(Transaction& transaction, const op::SetWorld& command) {
         DIORAMA_TRY(store_orientation(transaction, slot, orientation_reading(state, slot, wanted)));
     }
     if (!command.position) return {};
-    DIORAMA_LET(inverse, protocol::inverse_parent_frame(state, slot));
+    DIORAMA_LET(inverse, inverse_parent_frame(state, slot));
     return store_position(transaction, slot, inverse * glm::dvec4{*command.position, 1});
 }
 
@@ -122,20 +118,20 @@ Status apply(Transaction& transaction, const op::LookAt& command) {
     DIORAMA_LET(target, required(command.target, "target"));
     if (command.up == Vec3{0}) return invalid_field("up", "must not be zero");
     const SceneState& state = transaction.editor.scene().with_world(slot);
-    const glm::dvec3 backward = glm::dvec3{protocol::world_position(state, slot)} - glm::dvec3{target};
+    const glm::dvec3 backward = glm::dvec3{world_position(state, slot)} - glm::dvec3{target};
     if (backward == glm::dvec3{0}) return invalid_field("target", "must differ from the node's own world position");
 
     if (state.attributes[slot]->compose == Compose::components) {
-        const glm::dquat wanted = glm::quat_cast(protocol::frame_from(backward, command.up));
+        const glm::dquat wanted = glm::quat_cast(frame_from(backward, command.up));
         return store_orientation(transaction, slot, orientation_reading(state, slot, wanted));
     }
     // Solved in the parent's space, so that the node's -Z lands on the target under any mirroring or stretch.
-    DIORAMA_LET(inverse, protocol::inverse_parent_frame(state, slot));
+    DIORAMA_LET(inverse, inverse_parent_frame(state, slot));
     const glm::dmat3 to_parent{inverse};
     const glm::dmat3 inner = inner_axes(state, slot);
-    const glm::dmat3 wanted = protocol::frame_from(to_parent * backward, to_parent * glm::dvec3{command.up});
+    const glm::dmat3 wanted = frame_from(to_parent * backward, to_parent * glm::dvec3{command.up});
     return store_orientation(transaction, slot,
-                             glm::quat_cast(wanted * glm::transpose(protocol::frame_from(inner[2], inner[1]))));
+                             glm::quat_cast(wanted * glm::transpose(frame_from(inner[2], inner[1]))));
 }
 
 Status apply(Transaction& transaction, const op::SaveInitial& command) {
@@ -150,4 +146,4 @@ Status apply(Transaction& transaction, const op::ResetToInitial& command) {
     return {};
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

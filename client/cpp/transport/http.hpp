@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string>
 
-#include "client/cpp/address.hpp"
+#include "client/cpp/transport/address.hpp"
 
 namespace diorama::client {
 

@@ -1,4 +1,4 @@
-#include "client/cpp/network.hpp"
+#include "client/cpp/transport/network.hpp"
 
 #include <atomic>
 #include <boost/asio/connect.hpp>
@@ -9,7 +9,7 @@
 #include <boost/asio/write.hpp>
 #include <diorama/limits.hpp>
 
-#include "client/cpp/channel.hpp"
+#include "client/cpp/transport/channel.hpp"
 
 namespace diorama::client {
 

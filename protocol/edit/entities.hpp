@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "server/commands/transaction.hpp"
+#include "protocol/edit/transaction.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 
 /// Refuses values that nothing could be drawn or simulated from.
 Status check_entity_values(const Entity& entity);
@@ -21,4 +21,4 @@ void follow_copied_joints(Transaction& transaction, std::span<const std::pair<Sl
 /// Stops or restarts the clocks of a node's emitters, to agree with whether it is paused.
 void hold_emitters(Transaction& transaction, Slot slot);
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

@@ -1,14 +1,14 @@
 // Puts a command's Properties onto a node.
 #pragma once
 
-#include "server/commands/transaction.hpp"
+#include "protocol/edit/transaction.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 
 Status set_properties(Transaction& transaction, Slot slot, const Properties& properties);
 
 /// Creates a node from `values`, with `properties` over them. Those of the pose go into the initial state too.
-Result<Slot> create_node(Transaction& transaction, Slot parent, std::optional<NodeId> id, protocol::NodeValues&& values,
+Result<Slot> create_node(Transaction& transaction, Slot parent, std::optional<NodeId> id, NodeValues&& values,
                          const Properties& properties);
 
 /// Resolves a node that is to be transformed, moved or copied: any but the root. `verb` is as in "cannot be moved".
@@ -17,4 +17,4 @@ Result<Slot> resolve_below_root(Transaction& transaction, const NodeRef& node, s
 /// Refuses a value that float32 cannot hold. `what` is "position" or the like.
 Result<Vec3> storable(const glm::dvec3& value, std::string_view what);
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

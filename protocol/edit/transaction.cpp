@@ -1,10 +1,10 @@
-#include "server/commands/transaction.hpp"
+#include "protocol/edit/transaction.hpp"
 
 #include <diorama/limits.hpp>
 
 #include "protocol/support.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 
 Result<Slot> Transaction::resolve(const NodeRef& node, std::string_view field) {
     if (node.empty()) return invalid_field(field, "is required");
@@ -42,4 +42,4 @@ Status Transaction::spend(std::size_t steps, std::size_t bytes) {
     return {};
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

@@ -1,9 +1,9 @@
 #include <diorama/limits.hpp>
 
-#include "server/commands/checks.hpp"
-#include "server/commands/commands.hpp"
+#include "protocol/edit/checks.hpp"
+#include "protocol/edit/commands.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 
 Status apply(Transaction& transaction, const op::Emit& command) {
     if (command.name.empty()) return invalid_field("name", "is required");
@@ -31,4 +31,4 @@ Status apply(Transaction& transaction, const op::SetClock& command) {
     return {};
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

@@ -1,9 +1,9 @@
-#include "server/commands/editor.hpp"
+#include "protocol/edit/editor.hpp"
 
 #include "protocol/delta/rows.hpp"
 #include "protocol/support.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 namespace {
 
 /// About what a node takes in the columns and indexes.
@@ -19,7 +19,7 @@ void empty_out(std::vector<T>& items) {
 
 }  // namespace
 
-Editor::Editor(protocol::Scene& scene) : scene_{scene} { index_.reserve(state().ids.capacity()); }
+Editor::Editor(Scene& scene) : scene_{scene} { index_.reserve(state().ids.capacity()); }
 
 void Editor::stamp_with(Revision revision) {
     revision_ = revision;
@@ -41,17 +41,16 @@ void Editor::set_attributes(Slot slot, const Attributes& attributes) {
 }
 
 void Editor::log(Step::Kind kind, Slot slot) {
-    steps_.push_back({kind, slot, state().ids[slot], state().parents[slot], protocol::place_of(state(), slot)});
+    steps_.push_back({kind, slot, state().ids[slot], state().parents[slot], place_of(state(), slot)});
 }
 
-Slot Editor::create(NodeId id, Slot parent, protocol::NodeValues&& values, std::optional<std::uint64_t> arrival) {
+Slot Editor::create(NodeId id, Slot parent, NodeValues&& values, std::optional<std::uint64_t> arrival) {
     const bool alone = !open_;
     if (alone) begin();
     const Slot slot = scene_.allocate();
     index_.reserve(state().ids.capacity());
     const bool has_entities = !values.entities.empty();
-    logged_bytes_ +=
-        node_bytes + values.name.size() + protocol::heap_bytes(values.metadata) + protocol::heap_bytes(values.entities);
+    logged_bytes_ += node_bytes + values.name.size() + heap_bytes(values.metadata) + heap_bytes(values.entities);
     scene_.insert(slot, id, parent, arrival.value_or(scene_.next_arrival()), std::move(values));
     steps_.push_back({.kind = Step::Kind::created, .slot = slot, .id = id});
     if (report_) report_->created(slot, id);
@@ -111,7 +110,7 @@ void Editor::commit_structure(Effects* effects) {
     for (const Step& step : steps_) {
         changed_ = true;
         const bool dies = step.kind == Step::Kind::destroyed;
-        const protocol::NodeValues* values = dies ? &*dead++ : nullptr;
+        const NodeValues* values = dies ? &*dead++ : nullptr;
         // Only now, so that no slot stands for two nodes within a batch.
         if (dies) scene_.release(step.slot);
 
@@ -128,25 +127,25 @@ void Editor::commit_structure(Effects* effects) {
     }
 }
 
-void Editor::record(const Step& step, const protocol::NodeValues* dead, bool first_move, Effects& effects) {
+void Editor::record(const Step& step, const NodeValues* dead, bool first_move, Effects& effects) {
     const bool alive = state().alive(step.slot);
     if (first_move) effects.before.places.add(step.slot, step.old_place);
     if (dead) {
         effects.after.destroyed.push_back(step.id);
-        protocol::add_whole(effects.before, step.slot, step.id, *dead);
+        add_whole(effects.before, step.slot, step.id, *dead);
         // The pose may yet be replaced by an older one, which must not pass for the initial state.
         if (dead->initial == dead->pose) effects.before.initials.add(step.slot, dead->initial);
     } else if (alive && step.kind == Step::Kind::created) {
         effects.before.destroyed.push_back(step.id);
-        protocol::add_whole(effects.after, state(), step.slot, protocol::Detail::stored);
+        add_whole(effects.after, state(), step.slot, Detail::stored);
     } else if (alive && first_move) {
         mention(step.slot, effects);
-        effects.after.places.add(step.slot, protocol::place_of(state(), step.slot));
+        effects.after.places.add(step.slot, place_of(state(), step.slot));
     }
 }
 
 void Editor::commit_values(Effects* effects) {
-    protocol::for_each_field([&]<class Field>(Field) {
+    for_each_field([&]<class Field>(Field) {
         auto& log = old_values_.*Field::column;
         for (std::size_t row = 0; row < log.size(); ++row) {
             const Slot slot = log.nodes[row];
@@ -181,7 +180,7 @@ void Editor::rollback() {
             scene_.move(step.slot, step.old_parent, step.old_place.arrival);
         }
     }
-    protocol::for_each_field([&]<class Field>(Field) {
+    for_each_field([&]<class Field>(Field) {
         auto& log = old_values_.*Field::column;
         for (std::size_t row = log.size(); row-- > 0;) {
             if (state().alive(log.nodes[row])) Field::set(scene_, log.nodes[row], std::move(log.values[row]));
@@ -195,7 +194,7 @@ void Editor::close() {
     logged_bytes_ = 0;
     empty_out(steps_);
     empty_out(dead_values_);
-    protocol::for_each_field([&]<class Field>(Field) {
+    for_each_field([&]<class Field>(Field) {
         empty_out((old_values_.*Field::column).nodes);
         empty_out((old_values_.*Field::column).values);
     });
@@ -212,4 +211,4 @@ std::vector<NodeChange> Editor::take_report() {
     return changes;
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

@@ -5,10 +5,7 @@
 
 #include "protocol/model/fields.hpp"
 
-namespace diorama::server {
-
-using protocol::root_slot;
-using protocol::Slot;
+namespace diorama::protocol {
 
 /// The last revision at which each slot changed.
 class Stamps {
@@ -47,8 +44,8 @@ private:
     static constexpr std::size_t fan_out = 32;
 
     // Each level holds the newest stamp of those below it.
-    protocol::Column<Revision> slots_;
-    protocol::Column<Revision> groups_;
+    Column<Revision> slots_;
+    Column<Revision> groups_;
     std::vector<Revision> pages_;
     Revision newest_{};
 };
@@ -78,11 +75,11 @@ struct ChangeIndex {
     /// A node's other stamps are not marked at its birth.
     Stamps births;
     Stamps places;
-    std::array<Stamps, protocol::field_count> fields;
+    std::array<Stamps, field_count> fields;
     /// Oldest first. With them, the tree can be seen as it was at any revision from `horizon` on.
     std::deque<Departure> departures;
     Revision horizon{};
     std::size_t capacity = 0;
 };
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

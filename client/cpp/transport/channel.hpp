@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "client/cpp/address.hpp"
+#include "client/cpp/transport/address.hpp"
 #include "protocol/frame.hpp"
 
 namespace diorama::client {

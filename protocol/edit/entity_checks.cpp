@@ -2,10 +2,10 @@
 #include <glm/common.hpp>
 
 #include "protocol/assets/references.hpp"
-#include "server/commands/checks.hpp"
-#include "server/commands/entities.hpp"
+#include "protocol/edit/checks.hpp"
+#include "protocol/edit/entities.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 namespace {
 
 Status require(bool holds, std::string_view field, std::string_view rule) {
@@ -79,7 +79,7 @@ Status check(const Emitter& emitter) {
 
 Status check_assets(const AssetCheck* check, const Entity& entity) {
     std::string_view field;
-    protocol::for_each_asset(entity, [&](const protocol::AssetReference& reference) { field = reference.field; });
+    for_each_asset(entity, [&](const AssetReference& reference) { field = reference.field; });
     if (field.empty()) return {};
     if (check) return (*check)(entity);
     return Error{Errc::not_found, "this scene has no assets to refer to"}.in_field(field);
@@ -98,8 +98,8 @@ Status check_entity(const Transaction& transaction, const Entity& entity) {
 }
 
 void hold_assets(const Transaction& transaction, const Batch& commands) {
-    protocol::for_each_entity(
-        commands, [&](const Entity& entity) { static_cast<void>(check_assets(transaction.check_assets, entity)); });
+    for_each_entity(commands,
+                    [&](const Entity& entity) { static_cast<void>(check_assets(transaction.check_assets, entity)); });
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

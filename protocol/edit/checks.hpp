@@ -8,7 +8,7 @@
 
 #include "protocol/support.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 
 /// These name `field` in their errors.
 Status check_name(std::string_view name, std::string_view field);
@@ -23,4 +23,4 @@ Result<T> required(const std::optional<T>& value, std::string_view field) {
     return *value;
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

@@ -1,11 +1,11 @@
-#include "server/commands/checks.hpp"
+#include "protocol/edit/checks.hpp"
 
 #include <diorama/limits.hpp>
 #include <glm/ext/quaternion_geometric.hpp>
 
 #include "protocol/codec/validate.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 
 Status check_name(std::string_view name, std::string_view field) {
     if (name.size() <= limits::name_bytes) return {};
@@ -22,7 +22,7 @@ Result<Quat> unit_quaternion(const glm::dquat& value, std::string_view field) {
 
 Result<JsonText> event_data(const JsonText& data, std::string_view field) {
     if (data.text.empty()) return data;
-    auto text = protocol::canonical_json(data.text);
+    auto text = canonical_json(data.text);
     if (!text) return std::move(text).error().in_field(field);
     if (auto fits = check_limit(text->size(), limits::event_data_bytes, "bytes of event data"); !fits) {
         return std::move(fits).error().in_field(field);
@@ -30,4 +30,4 @@ Result<JsonText> event_data(const JsonText& data, std::string_view field) {
     return JsonText{std::move(*text)};
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

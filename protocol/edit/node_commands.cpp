@@ -1,21 +1,21 @@
 #include <absl/container/flat_hash_map.h>
 
+#include "protocol/edit/commands.hpp"
+#include "protocol/edit/entities.hpp"
+#include "protocol/edit/properties.hpp"
 #include "protocol/model/order.hpp"
 #include "protocol/model/path.hpp"
 #include "protocol/support.hpp"
-#include "server/commands/commands.hpp"
-#include "server/commands/entities.hpp"
-#include "server/commands/properties.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 namespace {
 
 const Properties no_properties;
 
-Result<protocol::NodeValues> copy_of(Transaction& transaction, Slot slot) {
+Result<NodeValues> copy_of(Transaction& transaction, Slot slot) {
     const auto& state = transaction.state();
-    protocol::NodeValues values{state.names[slot], state.poses[slot], state.initials[slot], state.attributes[slot],
-                                state.metadata[slot]};
+    NodeValues values{state.names[slot], state.poses[slot], state.initials[slot], state.attributes[slot],
+                      state.metadata[slot]};
     if (state.entities[slot]->items.empty()) return values;
     Entities entities = *state.entities[slot];
     for (Entity& entity : entities.items) {
@@ -40,7 +40,7 @@ Status apply(Transaction& transaction, const op::Set& command) {
 }
 
 Status apply(Transaction& transaction, const op::Ensure& command) {
-    auto names = protocol::split_path(command.path);
+    auto names = split_path(command.path);
     if (!names) return std::move(names).error().in_field("path");
     if (const auto& name = command.properties.name; name && !names->empty() && *name != names->back()) {
         return invalid_field("name", "must be the last name of the path, or be left out");
@@ -78,7 +78,7 @@ Status apply(Transaction& transaction, const op::Clone& command) {
     absl::flat_hash_map<Slot, Slot> copy_slots{{state.parents[top], parent}};
     std::vector<std::pair<Slot, Slot>> copies;
     // Listed first, since the copy may go inside the original. In this order the siblings arrive as theirs did.
-    for (const Slot original : protocol::listing_order(state, top)) {
+    for (const Slot original : listing_order(state, top)) {
         const bool is_top = original == top;
         DIORAMA_LET(values, copy_of(transaction, original));
         DIORAMA_LET(copy,
@@ -102,4 +102,4 @@ Status apply(Transaction& transaction, const op::Resume& command) {
     return set_properties(transaction, slot, {.paused = false});
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

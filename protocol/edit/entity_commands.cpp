@@ -3,11 +3,11 @@
 #include <diorama/limits.hpp>
 
 #include "protocol/codec/entity_fields.hpp"
+#include "protocol/edit/commands.hpp"
+#include "protocol/edit/entities.hpp"
 #include "protocol/support.hpp"
-#include "server/commands/commands.hpp"
-#include "server/commands/entities.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 namespace {
 
 /// A node's entities, copied for editing, and the position of one of them.
@@ -132,7 +132,7 @@ Status apply(Transaction& transaction, const op::Attach& command) {
 Status apply(Transaction& transaction, const op::SetEntity& command) {
     DIORAMA_LET(found, find_entity(transaction, command.node, command.entity));
     Entity changed = found.entity();
-    DIORAMA_TRY(protocol::copy_entity_fields(command.value, command.fields, changed));
+    DIORAMA_TRY(copy_entity_fields(command.value, command.fields, changed));
     changed.id = found.entity().id;
     if (auto valid = check_entity(transaction, changed); !valid) return std::move(valid).error().in_field("value");
     DIORAMA_TRY(check_name_free(found.entities, changed));
@@ -162,4 +162,4 @@ Status apply(Transaction& transaction, const op::MoveEntity& command) {
     return store(transaction, target, std::move(entities));
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

@@ -5,9 +5,9 @@
 #include <diorama/scene_info.hpp>
 #include <functional>
 
-#include "server/commands/editor.hpp"
+#include "protocol/edit/editor.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 
 /// Refuses an entity whose assets are missing, or do not fit it. It must not wait for the disk.
 using AssetCheck = std::function<Status(const Entity&)>;
@@ -26,7 +26,7 @@ public:
     Transaction(Editor& editor, IdSource& ids, const SceneClock& clock, std::string_view author)
         : editor{editor}, clock{clock}, author{author}, ids_{ids}, first_step_{editor.scene().steps()} {}
 
-    [[nodiscard]] const protocol::SceneState& state() const { return editor.state(); }
+    [[nodiscard]] const SceneState& state() const { return editor.state(); }
 
     /// An empty reference is refused as missing. Errors name `field`.
     Result<Slot> resolve(const NodeRef& node, std::string_view field = "node");
@@ -63,4 +63,4 @@ private:
     std::size_t bytes_ = 0;
 };
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

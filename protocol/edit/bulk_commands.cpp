@@ -1,8 +1,8 @@
-#include "server/commands/checks.hpp"
-#include "server/commands/commands.hpp"
-#include "server/commands/properties.hpp"
+#include "protocol/edit/checks.hpp"
+#include "protocol/edit/commands.hpp"
+#include "protocol/edit/properties.hpp"
 
-namespace diorama::server {
+namespace diorama::protocol {
 namespace {
 
 using ColumnLengths = std::initializer_list<std::pair<std::string_view, std::size_t>>;
@@ -39,7 +39,7 @@ Result<Quat> orientation_at(const std::vector<Quat>& orientations, std::size_t r
 Status create_row(Transaction& transaction, const op::CreateMany& command, std::size_t row) {
     static const Properties no_properties;
     DIORAMA_LET(parent, command.parents.empty() ? root_slot : find_node(transaction, command.parents, "parents", row));
-    protocol::NodeValues values;
+    NodeValues values;
     if (!command.names.empty()) values.name = command.names[row];
     if (!command.positions.empty()) values.pose.position = command.positions[row];
     if (!command.scales.empty()) values.pose.scale = command.scales[row];
@@ -100,4 +100,4 @@ Status apply(Transaction& transaction, const op::DestroyMany& command) {
     return {};
 }
 
-}  // namespace diorama::server
+}  // namespace diorama::protocol

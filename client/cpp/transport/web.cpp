@@ -6,8 +6,8 @@
 #include <boost/beast/websocket/stream.hpp>
 #include <limits>
 
-#include "client/cpp/channel.hpp"
-#include "client/cpp/http.hpp"
+#include "client/cpp/transport/channel.hpp"
+#include "client/cpp/transport/http.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::client {
