@@ -6,11 +6,24 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "protocol/support.hpp"
 #include "server/link.hpp"
 
 namespace diorama::server {
+
+/// What the network knows of whoever is at the other end.
+struct Peer {
+    /// An IP address, or "unix".
+    std::string address{};
+    /// It came over loopback or the Unix socket.
+    bool local = true;
+    bool encrypted = false;
+    /// From `Authorization: Bearer`, or else the cookie `diorama_token`, of a request or a WebSocket's handshake.
+    /// The cookie does not count for a page of another origin. Never log it.
+    std::string token{};
+};
 
 /// The receiving half of a FlatBuffers connection. Calls come one at a time, and it is destroyed when the link ends.
 class FrameHandler {
@@ -30,6 +43,11 @@ struct HttpRequest {
     std::string target;
     std::string content_type{};
     std::string body{};
+    std::string if_none_match{};
+    Peer peer{};
+    /// Drops the connection, even in the middle of a response. Any thread may call it, at any time: it does nothing
+    /// once this request's response has been written.
+    std::function<void()> hang_up = [] {};
 };
 
 struct HttpResponse {
@@ -40,7 +58,7 @@ struct HttpResponse {
     std::string allow{};
     /// Kept alive until the response has been written.
     std::shared_ptr<const void> ticket{};
-    /// Further headers, by name. No user's text may go into one.
+    /// Further headers, by name. No user's text may go into one. Cache-Control is no-store unless it is here.
     std::vector<std::pair<std::string, std::string>> headers{};
     /// If set, the body goes on until the connection ends. Each time that all so far has been written, this is asked
     /// for the next piece, which is the body of its answer. A refusal ends the response.
@@ -52,7 +70,7 @@ using HttpReply = std::function<void(HttpResponse)>;
 
 /// Both are called on network threads, and must not block.
 struct Service {
-    std::function<std::unique_ptr<FrameHandler>(std::shared_ptr<Link>)> connect;
+    std::function<std::unique_ptr<FrameHandler>(std::shared_ptr<Link>, const Peer&)> connect;
     std::function<void(HttpRequest, HttpReply)> handle;
 };
 

@@ -149,7 +149,9 @@ private:
     }
 
     Service service() {
-        return {[this](std::shared_ptr<Link> link) { return make_session(*directory_, std::move(link), services_); },
+        return {[this](std::shared_ptr<Link> link, const Peer& /*peer*/) {
+                    return make_session(*directory_, std::move(link), services_);
+                },
                 [this](HttpRequest request, HttpReply reply) { router_.handle(std::move(request), std::move(reply)); }};
     }
 

@@ -1,8 +1,11 @@
 #include "server/net/access_policy.hpp"
 
 #include <arpa/inet.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 #include <optional>
 
 #include "protocol/support.hpp"
@@ -32,11 +35,14 @@ std::optional<std::string_view> name_in(std::string_view host) {
     return valid ? std::optional{host} : std::nullopt;
 }
 
-bool is_loopback(std::string_view name) {
+bool is_ip_address(std::string_view name) {
     in_addr address{};
+    return name.starts_with('[') || ::inet_pton(AF_INET, std::string{name}.c_str(), &address) == 1;
+}
+
+bool is_loopback(std::string_view name) {
     // "127.0.0.1.example.com" is a name that anyone can own, so the whole of it must be an address.
-    return name == "localhost" || name == "[::1]" ||
-           (name.starts_with("127.") && ::inet_pton(AF_INET, std::string{name}.c_str(), &address) == 1);
+    return name == "localhost" || name == "[::1]" || (name.starts_with("127.") && is_ip_address(name));
 }
 
 bool is_origin(std::string_view text) {
@@ -78,21 +84,33 @@ Result<AccessPolicy> AccessPolicy::create(std::vector<std::string> hosts, std::v
     return policy;
 }
 
+void AccessPolicy::allow_this_machine() {
+    any_address_ = true;
+    std::array<char, HOST_NAME_MAX + 1> name{};
+    if (::gethostname(name.data(), name.size() - 1) != 0) return;
+    hosts_.push_back(lower_case(name.data()));
+    hosts_.push_back(lower_case(name.data()) + ".local");
+}
+
 Status AccessPolicy::check_host(std::string_view host) const {
     const auto lower = lower_case(host);
     const auto name = name_in(lower);
     if (name && (is_loopback(*name) || lists(hosts_, *name) || lists(hosts_, lower))) return {};
+    if (name && any_address_ && is_ip_address(*name)) return {};
     return make_error(Errc::forbidden, "the host {} is not allowed; start the daemon with --allow-host to allow it",
                       quote(host));
 }
 
-Status AccessPolicy::check_origin(std::string_view origin, std::string_view host) const {
-    const auto plain = plain_origin(origin);
-    const auto is_own = [&](std::string_view scheme) {
-        return plain == plain_origin(fmt::format("{}://{}", scheme, host));
+bool is_own_origin(std::string_view origin, std::string_view host) {
+    const auto has_scheme = [&](std::string_view scheme) {
+        return plain_origin(origin) == plain_origin(fmt::format("{}://{}", scheme, host));
     };
-    // An https page can have the same host only through a proxy in front of the daemon.
-    if (is_own("http") || is_own("https") || lists(origins_, plain)) return {};
+    // A proxy in front of the daemon may have added or removed TLS.
+    return has_scheme("http") || has_scheme("https");
+}
+
+Status AccessPolicy::check_origin(std::string_view origin, std::string_view host) const {
+    if (is_own_origin(origin, host) || lists(origins_, plain_origin(origin))) return {};
     return make_error(Errc::forbidden, "the origin {} is not allowed; start the daemon with --allow-origin to allow it",
                       quote(origin));
 }

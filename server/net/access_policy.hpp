@@ -13,6 +13,9 @@ public:
     /// A host is NAME, for any port, or NAME:PORT. An origin is SCHEME://NAME or SCHEME://NAME:PORT. "*" is any.
     static Result<AccessPolicy> create(std::vector<std::string> hosts, std::vector<std::string> origins);
 
+    /// Lets in the machine's own name, and any IP address: a page can borrow a daemon only through a name that it owns.
+    void allow_this_machine();
+
     /// Fails with `forbidden`, naming the flag that would allow it.
     Status check_host(std::string_view host) const;
     /// The same for the Origin of a request whose Host has passed. A page served from that host passes.
@@ -23,6 +26,10 @@ private:
 
     std::vector<std::string> hosts_;
     std::vector<std::string> origins_;
+    bool any_address_ = false;
 };
+
+/// Whether a page of `origin` was served from `host`.
+bool is_own_origin(std::string_view origin, std::string_view host);
 
 }  // namespace diorama::server

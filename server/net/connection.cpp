@@ -8,6 +8,8 @@
 #include <boost/asio/use_awaitable.hpp>
 #include <mutex>
 
+#include "server/net/listen.hpp"
+
 namespace diorama::server {
 
 /// The part of a connection that other threads may hold.
@@ -41,6 +43,9 @@ Connection::Connection(Stream stream, const NetworkContext& context)
       sleepers_{stream_.get_executor(), Instant::max()},
       doorbell_{std::make_shared<Doorbell>()} {
     doorbell_->connection = this;
+    ErrorCode error;
+    const auto endpoint = stream_.remote_endpoint(error);
+    peer_ = error ? Peer{.address = "unknown", .local = false} : peer_at(endpoint);
 }
 
 Connection::~Connection() {

@@ -42,6 +42,7 @@ public:
     [[nodiscard]] const NetworkContext& context() const { return context_; }
     [[nodiscard]] const NetworkOptions& options() const { return context_.options; }
     Stream& stream() { return stream_; }
+    Peer& peer() { return peer_; }
     InputBuffer& input() { return input_; }
 
     /// Runs a task, then `done`. An exception in it ends this connection alone.
@@ -89,6 +90,7 @@ private:
 
     Stream stream_;
     const NetworkContext& context_;
+    Peer peer_;
     InputBuffer input_;
     bool input_ended_ = false;
     Instant last_received_;

@@ -21,7 +21,7 @@ public:
           outbox_{std::make_shared<Outbox>(connection.context().metrics.backlog_bytes, connection.waker())},
           ledger_{
               std::make_shared<InputLedger>(options_.input_bytes_max, options_.input_frames_max, connection.waker())},
-          handler_{connection.context().service.connect(outbox_)} {}
+          handler_{connection.context().service.connect(outbox_, connection.peer())} {}
     FrameSession(const FrameSession&) = delete;
     FrameSession& operator=(const FrameSession&) = delete;
 

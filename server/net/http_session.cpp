@@ -1,6 +1,7 @@
 #include "server/net/http_session.hpp"
 
 #include <array>
+#include <atomic>
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
 #include <diorama/json.hpp>
@@ -38,7 +39,7 @@ private:
         std::string lower{name};
         std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
         const auto [entry, is_new] = headers.try_emplace(std::move(lower), value);
-        if (!is_new) entry->second.append(", ").append(value);
+        if (!is_new) entry->second.append(entry->first == "cookie" ? "; " : ", ").append(value);
     }
 
     std::size_t on_body_impl(Text body, ErrorCode& /*error*/) override {
@@ -109,6 +110,9 @@ public:
         parser_.header_limit(static_cast<std::uint32_t>(options_.header_bytes_max));
         parser_.body_limit(options_.body_bytes_max);
     }
+    Exchange(const Exchange&) = delete;
+    Exchange& operator=(const Exchange&) = delete;
+    ~Exchange() { connection_.on_wake({}); }
 
     /// Returns whether the connection can take another request.
     Task<bool> run() {
@@ -121,6 +125,7 @@ public:
         if (!refused && asks_for_websocket()) {
             refused = check_upgrade();
             if (!refused) {
+                connection_.peer().token = token_in(parser_.headers);
                 co_await serve_websocket(connection_, parser_.headers);
                 co_return false;
             }
@@ -239,7 +244,7 @@ private:
     HttpResponse preflight() {
         extra_headers_ +=
             "Access-Control-Allow-Methods: GET, HEAD, PUT, POST, DELETE\r\n"
-            "Access-Control-Allow-Headers: Content-Type\r\n"
+            "Access-Control-Allow-Headers: Authorization, Content-Type\r\n"
             "Access-Control-Max-Age: 600\r\n";
         return {.status = static_cast<unsigned>(http::status::no_content)};
     }
@@ -301,17 +306,37 @@ private:
         auto request = std::move(parser_.request);
         if (head_only_) request.method = "GET";
         request.content_type = parser_.header("content-type");
+        request.if_none_match = parser_.header("if-none-match");
+        request.peer = connection_.peer();
+        request.peer.token = token_in(parser_.headers);
+        request.hang_up = make_hang_up();
         connection_.context().service.handle(std::move(request), std::move(reply));
+    }
+
+    std::function<void()> make_hang_up() {
+        auto wanted = std::make_shared<std::atomic<bool>>(false);
+        connection_.on_wake([&connection = connection_, wanted] {
+            if (*wanted) connection.abort();
+        });
+        return [wanted, wake = connection_.waker()] {
+            *wanted = true;
+            wake();
+        };
     }
 
     [[nodiscard]] std::string head_of(const HttpResponse& response, bool keep_alive) const {
         const auto status = http::int_to_status(response.status);
-        auto head = fmt::format("HTTP/1.1 {} {}\r\n{}Cache-Control: no-store\r\nConnection: {}\r\n", response.status,
+        auto head = fmt::format("HTTP/1.1 {} {}\r\n{}Connection: {}\r\n", response.status,
                                 std::string_view{http::obsolete_reason(status)}, extra_headers_,
                                 keep_alive ? "keep-alive" : "close");
+        const auto is_cache_control = [](const auto& header) {
+            return boost::beast::iequals(header.first, "cache-control");
+        };
+        if (std::ranges::none_of(response.headers, is_cache_control)) head += "Cache-Control: no-store\r\n";
+        if (status == http::status::unauthorized) head += "WWW-Authenticate: Bearer\r\n";
         if (!response.allow.empty()) head += fmt::format("Allow: {}\r\n", response.allow);
         for (const auto& [name, value] : response.headers) head += fmt::format("{}: {}\r\n", name, value);
-        if (status != http::status::no_content) {
+        if (status != http::status::no_content && status != http::status::not_modified) {
             head += fmt::format("Content-Type: {}\r\nX-Content-Type-Options: nosniff\r\n", response.content_type);
             if (!response.more) head += fmt::format("Content-Length: {}\r\n", response.body.size());
         }

@@ -1,14 +1,10 @@
 // A connection that carries HTTP/1.1, and may become a WebSocket.
 #pragma once
 
-#include <map>
-
 #include "server/net/connection.hpp"
+#include "server/net/http_headers.hpp"
 
 namespace diorama::server {
-
-/// Names are lower case. The values of a repeated name are joined with commas.
-using HttpHeaders = std::map<std::string, std::string, std::less<>>;
 
 /// Answers requests, one at a time, until the connection ends.
 Task<> serve_http(Connection& connection);

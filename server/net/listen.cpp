@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "protocol/support.hpp"
+#include "server/net/network.hpp"
 
 namespace diorama::server {
 namespace {
@@ -70,13 +71,24 @@ Status clear_path(const asio::local::stream_protocol::endpoint& endpoint) {
 
 }  // namespace
 
+Result<bool> is_loopback_address(std::string_view address) {
+    DIORAMA_LET(endpoint, parse_endpoint(address));
+    return endpoint.address().is_loopback();
+}
+
+Peer peer_at(const Endpoint& endpoint) {
+    if (endpoint.protocol().family() == AF_UNIX) return {.address = "unix"};
+    TcpEndpoint tcp;
+    std::memcpy(tcp.data(), endpoint.data(), std::min(endpoint.size(), tcp.capacity()));
+    auto address = tcp.address();
+    if (address.is_v6() && address.to_v6().is_v4_mapped()) {
+        address = asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6());
+    }
+    return {.address = address.to_string(), .local = address.is_loopback()};
+}
+
 Result<TcpListener> listen_on_tcp(asio::io_context& io, std::string_view address) {
     DIORAMA_LET(endpoint, parse_endpoint(address));
-    if (!endpoint.address().is_loopback()) {
-        return make_error(Errc::forbidden,
-                          "cannot listen on {}: there is no authentication, so only loopback addresses are allowed",
-                          quote(address));
-    }
     DIORAMA_LET(acceptor, listen_on(io, endpoint, address));
     const auto bound = acceptor.local_endpoint();
     std::memcpy(endpoint.data(), bound.data(), endpoint.size());

@@ -7,6 +7,8 @@
 #include <diorama/result.hpp>
 #include <string>
 
+#include "server/service.hpp"
+
 namespace diorama::server {
 
 using Acceptor = boost::asio::basic_socket_acceptor<boost::asio::generic::stream_protocol>;
@@ -18,10 +20,13 @@ struct TcpListener {
     std::uint16_t port = 0;
 };
 
-/// `address` is HOST:PORT. One beyond loopback is refused as `forbidden`.
+/// `address` is HOST:PORT.
 Result<TcpListener> listen_on_tcp(boost::asio::io_context& io, std::string_view address);
 
 /// Replaces a socket file that nobody listens on. Anything else at `path` is left alone, and is a `conflict`.
 Result<Acceptor> listen_on_unix_socket(boost::asio::io_context& io, const std::string& path);
+
+/// Its address, and whether it is local.
+Peer peer_at(const Acceptor::endpoint_type& endpoint);
 
 }  // namespace diorama::server

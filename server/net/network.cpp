@@ -188,6 +188,12 @@ private:
 
 Result<std::unique_ptr<Network>> Network::start(NetworkOptions options, Service service, Metrics& metrics) {
     DIORAMA_LET(access, AccessPolicy::create(options.allowed_hosts, options.allowed_origins));
+    DIORAMA_LET(on_loopback, is_loopback_address(options.listen));
+    if (!on_loopback && !options.beyond_loopback) {
+        return make_error(Errc::forbidden, "cannot listen on {}: an address beyond loopback needs tokens",
+                          quote(options.listen));
+    }
+    if (!on_loopback) access.allow_this_machine();
     auto network = std::make_unique<AsioNetwork>(
         NetworkContext{std::move(options), std::move(access), std::move(service), metrics});
     DIORAMA_TRY(network->listen());

@@ -13,8 +13,10 @@
 namespace diorama::server {
 
 struct NetworkOptions {
-    /// HOST:PORT, on loopback. Port 0 picks a free one.
+    /// HOST:PORT. Port 0 picks a free one.
     std::string listen = "127.0.0.1:0";
+    /// Whether `listen` may be an address beyond loopback. Set it only if the service asks for tokens.
+    bool beyond_loopback = false;
     /// A path, or empty for none.
     std::string unix_socket{};
     std::vector<std::string> allowed_hosts{};
@@ -50,6 +52,9 @@ public:
     /// Such as "http://127.0.0.1:7400".
     [[nodiscard]] virtual std::string url() const = 0;
 };
+
+/// Whether only this machine can reach HOST:PORT. Fails with `invalid_argument` if it is not such an address.
+Result<bool> is_loopback_address(std::string_view address);
 
 /// Lets the process open as many files as the system allows it: each connection takes one.
 void raise_descriptor_limit();

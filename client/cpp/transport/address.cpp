@@ -67,9 +67,12 @@ std::string Address::to_string() const {
     return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
 }
 
-Result<Address> parse_address(std::string_view url) {
+Result<Address> parse_address(std::string_view url, std::string ca_file) {
     auto address = parse(url);
-    if (address) return address;
+    if (address) {
+        address->ca_file = std::move(ca_file);
+        return address;
+    }
     return make_error(Errc::invalid_argument,
                       "{} is not a server address: {}. Use http://HOST:PORT, ws://HOST:PORT or unix:PATH", quote(url),
                       address.error().message);

@@ -15,6 +15,9 @@ struct Address {
     /// Without the brackets of an IPv6 address. For a Unix socket, its path.
     std::string host{};
     std::uint16_t port = 7400;
+    bool encrypted = false;
+    /// A PEM file of the certificates to trust, or empty for the system's.
+    std::string ca_file{};
 
     /// "HOST:PORT", or the path.
     [[nodiscard]] std::string to_string() const;
@@ -23,7 +26,7 @@ struct Address {
     bool operator==(const Address&) const = default;
 };
 
-/// Reads ClientOptions::server. Fails with `invalid_argument`.
-Result<Address> parse_address(std::string_view url);
+/// Reads ClientOptions::server and ca_file. Fails with `invalid_argument`.
+Result<Address> parse_address(std::string_view url, std::string ca_file = {});
 
 }  // namespace diorama::client

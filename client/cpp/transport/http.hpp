@@ -14,6 +14,8 @@ struct HttpRequest {
     std::string target{};
     /// JSON.
     std::string body{};
+    /// Sent as a bearer token, unless it is empty.
+    std::string token{};
 };
 
 struct HttpReply {

@@ -82,6 +82,7 @@ http::request<http::string_body> to_message(const Address& address, const HttpRe
     message.target(request.target);
     message.set(http::field::host, address.http_host());
     message.set(http::field::content_type, "application/json");
+    if (!request.token.empty()) message.set(http::field::authorization, "Bearer " + request.token);
     message.keep_alive(false);
     message.body() = request.body;
     message.prepare_payload();
@@ -95,6 +96,9 @@ std::shared_ptr<Channel> make_websocket_channel(asio::io_context& io, Address ad
 }
 
 Result<HttpReply> fetch(const Address& address, const HttpRequest& request, std::chrono::milliseconds timeout) {
+    if (std::ranges::any_of(request.token, [](unsigned char letter) { return std::iscntrl(letter) != 0; })) {
+        return invalid("the token has a line break or another control character in it");
+    }
     const auto message = to_message(address, request);
     boost::beast::flat_buffer buffer;
     http::response_parser<http::string_body> parser;

@@ -26,7 +26,9 @@ public:
     explicit EchoServer(server::NetworkOptions options = quiet()) {
         if (options.unix_socket.empty()) options.unix_socket = folder_.file("socket");
         address.unix_socket = options.unix_socket;
-        const auto connect = [this](auto link) { return std::make_unique<Echo>(*this, std::move(link)); };
+        const auto connect = [this](auto link, const auto& /*peer*/) {
+            return std::make_unique<Echo>(*this, std::move(link));
+        };
         const auto handle = [this](const auto& request, const auto& reply) { answer(request, reply); };
         network_ = server::Network::start(options, {connect, handle}, metrics).value();
         address.port = network_->port();
