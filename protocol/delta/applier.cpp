@@ -138,7 +138,7 @@ private:
         if (detail_ != Detail::stored) return;
         for (const Handle handle : changes_.bound.nodes) {
             const Slot slot = slots_[handle];
-            if (state_.initials[slot] != state_.poses[slot]) scene_.set_initial(slot, state_.poses[slot]);
+            if (state_.initial(slot) != state_.poses[slot]) scene_.set_initial(slot, state_.poses[slot]);
         }
     }
 

@@ -34,7 +34,7 @@ void ChangeReport::touch(const SceneState& state, Slot slot) {
     auto& earlier = touched_.back();
     earlier.existed = true;
     earlier.place = place_of(state, slot);
-    earlier.values = {state.names[slot],      state.poses[slot],    state.initials[slot],
+    earlier.values = {state.names[slot],      state.poses[slot],    state.initial(slot),
                       state.attributes[slot], state.metadata[slot], state.entities[slot]};
 }
 

@@ -14,7 +14,7 @@ const Properties no_properties;
 
 Result<NodeValues> copy_of(Transaction& transaction, Slot slot) {
     const auto& state = transaction.state();
-    NodeValues values{state.names[slot], state.poses[slot], state.initials[slot], state.attributes[slot],
+    NodeValues values{state.names[slot], state.poses[slot], state.initial(slot), state.attributes[slot],
                       state.metadata[slot]};
     if (state.entities[slot]->items.empty()) return values;
     Entities entities = *state.entities[slot];

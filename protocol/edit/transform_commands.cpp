@@ -142,7 +142,7 @@ Status apply(Transaction& transaction, const op::SaveInitial& command) {
 
 Status apply(Transaction& transaction, const op::ResetToInitial& command) {
     DIORAMA_LET(slot, resolve_movable(transaction, command.node));
-    transaction.editor.set_pose(slot, transaction.state().initials[slot]);
+    transaction.editor.set_pose(slot, transaction.state().initial(slot));
     return {};
 }
 

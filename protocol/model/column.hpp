@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "protocol/model/huge_pages.hpp"
+
 namespace diorama::protocol {
 
 /// A node's position in the columns. It is fixed while the node lives, and reused afterwards.
@@ -39,6 +41,8 @@ public:
 
     const T& operator[](Slot slot) const { return readable_[slot / page_slots][slot % page_slots]; }
 
+    void prefetch(Slot slot) const { __builtin_prefetch(&(*this)[slot]); }
+
     T& edit(Slot slot) {
         T* page = writable_[slot / page_slots];
         if (!page) [[unlikely]] {
@@ -67,6 +71,9 @@ public:
 private:
     using Page = std::shared_ptr<T[]>;  // NOLINT(modernize-avoid-c-arrays): its length is known only at run time
 
+    /// From here on, partly used huge pages are a small share of a scene.
+    static constexpr std::size_t large_column_pages = 32;
+
     static const T* default_page() {
         static const std::array<T, page_slots> page{};
         return page.data();
@@ -81,10 +88,25 @@ private:
         return writable_[index] = pages_[index].get();
     }
 
+    static Page copy_to_small_pages(const T* values, std::size_t kept, std::size_t length) {
+        Page page{new T[length]()};
+        std::copy_n(values, kept, page.get());
+        return page;
+    }
+
+    static Page copy_to_huge_page(const T* values) {
+        std::unique_ptr<void, void (*)(void*)> block{take_block(page_slots * sizeof(T)), give_back_block};
+        std::uninitialized_copy_n(values, page_slots, static_cast<T*>(block.get()));
+        return {static_cast<T*>(block.release()), [](T* page) {
+                    std::destroy_n(page, page_slots);
+                    give_back_block(page);
+                }};
+    }
+
     T* replace_page(std::size_t index, std::size_t kept) {
-        Page page{new T[page_length()]()};
-        std::copy_n(readable_[index], kept, page.get());
-        pages_[index] = std::move(page);
+        pages_[index] = pages_.size() >= large_column_pages
+                            ? copy_to_huge_page(readable_[index])
+                            : copy_to_small_pages(readable_[index], kept, page_length());
         readable_[index] = pages_[index].get();
         return writable_[index] = pages_[index].get();
     }

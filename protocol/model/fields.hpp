@@ -70,7 +70,7 @@ struct Entities : Description<Shared<diorama::Entities>, 6, Detail::shared, &Cha
 };
 
 struct Initial : Description<Pose, 7, Detail::stored, &Changes::initials, nullptr> {
-    static const Value& get(const SceneState& state, Slot slot) { return state.initials[slot]; }
+    static const Value& get(const SceneState& state, Slot slot) { return state.initial(slot); }
     static const Value& get(const NodeValues& values) { return values.initial; }
     static void set(Scene& scene, Slot slot, const Value& value) { scene.set_initial(slot, value); }
 };

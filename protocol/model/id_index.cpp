@@ -12,7 +12,9 @@ struct IdIndex::Blocks {
         Block() { slots.fill(absent); }
         std::array<Slot, block_ids> slots;
     };
-    absl::flat_hash_map<std::uint64_t, Block> map;
+    absl::flat_hash_map<std::uint64_t, Block, absl::Hash<std::uint64_t>, std::equal_to<>,
+                        ArrayAllocator<std::pair<const std::uint64_t, Block>>>
+        map;
 };
 
 IdIndex::IdIndex() : blocks_{std::make_unique<Blocks>()} {}
@@ -22,6 +24,8 @@ Slot IdIndex::lookup(std::uint64_t id) const {
     const auto block = blocks_->map.find(id / block_ids);
     return block == blocks_->map.end() ? absent : block->second.slots[id % block_ids];
 }
+
+void IdIndex::prefetch(std::uint64_t id) const { blocks_->map.prefetch(id / block_ids); }
 
 void IdIndex::set(std::uint64_t id, Slot slot) { blocks_->map[id / block_ids].slots[id % block_ids] = slot; }
 

@@ -20,6 +20,7 @@ public:
         const Slot slot = lookup(id);
         return slot == absent ? std::nullopt : std::optional{slot};
     }
+    void prefetch(std::uint64_t id) const;
     void set(std::uint64_t id, Slot slot);
     /// Does nothing if `id` has since been given another slot.
     void erase(std::uint64_t id, Slot slot);

@@ -54,7 +54,7 @@ private:
 
     const SceneState& state_;
     bool by_parent_;
-    absl::flat_hash_set<Head, Hash, Equal> heads_;
+    absl::flat_hash_set<Head, Hash, Equal, ArrayAllocator<Head>> heads_;
     Column<Links> links_;
 };
 

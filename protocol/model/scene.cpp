@@ -1,5 +1,7 @@
 #include "protocol/model/scene.hpp"
 
+#include <bit>
+
 #include "protocol/model/name_index.hpp"
 #include "protocol/model/path.hpp"
 #include "protocol/model/shaped_world.hpp"
@@ -10,9 +12,15 @@ namespace {
 
 void reserve(SceneState& state, std::size_t slots) {
     const auto each = [&](auto&... column) { (column.reserve(slots), ...); };
-    each(state.ids, state.parents, state.families, state.arrivals, state.names, state.poses, state.initials,
+    each(state.ids, state.parents, state.families, state.arrivals, state.names, state.poses, state.kept_initials,
          state.attributes, state.metadata, state.entities, state.traits, state.worlds, state.world_flags,
          state.world_parts);
+}
+
+/// Unlike ==, it tells 0 from -0, which would otherwise come back with the wrong sign.
+bool same_bits(const Pose& left, const Pose& right) {
+    using Bits = std::array<std::uint32_t, sizeof(Pose) / sizeof(float)>;
+    return std::bit_cast<Bits>(left) == std::bit_cast<Bits>(right);
 }
 
 }  // namespace
@@ -45,7 +53,7 @@ void Scene::insert(Slot slot, NodeId id, Slot parent, std::uint64_t arrival, Nod
     link(slot, parent, arrival);
     // A free slot holds defaults, and leaving them alone keeps the pages of unused columns unallocated.
     state_.poses.edit(slot) = values.pose;
-    if (values.initial != Pose{}) set_initial(slot, values.initial);
+    if (!same_bits(values.initial, Pose{})) set_initial(slot, values.initial);
     if (!values.name.empty()) set_name(slot, std::move(values.name));
     if (!values.attributes.empty()) set_attributes(slot, std::move(values.attributes));
     if (!values.metadata.empty()) set_metadata(slot, std::move(values.metadata));
@@ -60,9 +68,43 @@ NodeValues Scene::remove(Slot leaf) {
     --state_.node_count;
     unlink(leaf);
     worlds_.forget(leaf);
-    state_.traits.take(leaf);
-    return {state_.names.take(leaf),      state_.poses.take(leaf),    state_.initials.take(leaf),
-            state_.attributes.take(leaf), state_.metadata.take(leaf), state_.entities.take(leaf)};
+    const Pose pose = state_.poses.take(leaf);
+    const Pose kept_initial = state_.kept_initials.take(leaf);
+    return {state_.names.take(leaf),
+            pose,
+            state_.traits.take(leaf).at_initial ? pose : kept_initial,
+            state_.attributes.take(leaf),
+            state_.metadata.take(leaf),
+            state_.entities.take(leaf)};
+}
+
+void Scene::set_initial(Slot slot, const Pose& pose) {
+    if (!same_bits(pose, state_.poses[slot])) return keep_initial(slot, pose);
+    state_.traits.edit(slot).at_initial = true;
+}
+
+void Scene::keep_initial(Slot slot, const Pose& pose) {
+    state_.kept_initials.edit(slot) = pose;
+    state_.traits.edit(slot).at_initial = false;
+}
+
+void Scene::anticipate(std::span<const NodeId> ids) const {
+    // Each pass needs what the one before it fetched.
+    std::array<Slot, 64> found;
+    const std::span slots{found.data(), std::min(ids.size(), found.size())};
+    for (std::size_t index = 0; index < slots.size(); ++index) node_slots_.prefetch(raw(ids[index]));
+    for (std::size_t index = 0; index < slots.size(); ++index) {
+        const Slot slot = slots[index] = find(ids[index]).value_or(root_slot);
+        const auto fetch = [&](const auto&... column) { (column.prefetch(slot), ...); };
+        fetch(state_.ids, state_.parents, state_.families, state_.arrivals, state_.names, state_.poses, state_.traits);
+    }
+    for (const Slot slot : slots) {
+        const Family& family = state_.families[slot];
+        for (const Slot near : {family.first_child, family.next, family.previous, state_.parents[slot]}) {
+            state_.families.prefetch(near);
+        }
+        state_.ids.prefetch(state_.parents[slot]);
+    }
 }
 
 void Scene::move(Slot slot, Slot parent, std::uint64_t arrival) {
@@ -101,9 +143,11 @@ void Scene::set_name(Slot slot, std::string name) {
 }
 
 void Scene::set_attributes(Slot slot, Shared<Attributes> attributes) {
-    const Traits traits{.shaped = shapes_world(*attributes), .paused = attributes->paused};
-    if (traits.shaped || state_.traits[slot].shaped) worlds_.mark(slot);
-    state_.traits.edit(slot) = traits;
+    const bool shaped = shapes_world(*attributes);
+    Traits& traits = state_.traits.edit(slot);
+    if (shaped || traits.shaped) worlds_.mark(slot);
+    traits.shaped = shaped;
+    traits.paused = attributes->paused;
     state_.attributes.edit(slot) = std::move(attributes);
 }
 

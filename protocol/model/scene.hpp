@@ -4,6 +4,7 @@
 #include <diorama/result.hpp>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "protocol/model/id_index.hpp"
 #include "protocol/model/scene_state.hpp"
@@ -53,6 +54,12 @@ public:
         return state_;
     }
     void update_worlds() { worlds_.update_all(state_); }
+    /// Lets a large update of world values use other threads.
+    void spread_with(Spread spread) { worlds_.spread_with(std::move(spread)); }
+
+    /// Fetches into the cache what a change to the places of these nodes will touch, so that the misses overlap.
+    /// It pays in a large scene, for a few dozen ids at a time. An unknown id is no fault.
+    void anticipate(std::span<const NodeId> ids) const;
 
     /// Rises with the nodes that lookups have visited, so that a caller can bound its work.
     [[nodiscard]] std::uint64_t steps() const { return steps_; }
@@ -68,16 +75,18 @@ public:
     [[nodiscard]] std::uint64_t next_arrival() const { return last_arrival_ + 1; }
 
     Pose& edit_pose(Slot slot) {
+        if (state_.traits[slot].at_initial) keep_initial(slot, state_.poses[slot]);
         worlds_.mark(slot);
         return state_.poses.edit(slot);
     }
-    void set_initial(Slot slot, const Pose& pose) { state_.initials.edit(slot) = pose; }
+    void set_initial(Slot slot, const Pose& pose);
     void set_name(Slot slot, std::string name);
     void set_attributes(Slot slot, Shared<Attributes> attributes);
     void set_metadata(Slot slot, Shared<Metadata> metadata) { state_.metadata.edit(slot) = std::move(metadata); }
     void set_entities(Slot slot, Shared<Entities> entities);
 
 private:
+    void keep_initial(Slot slot, const Pose& pose);
     void link(Slot slot, Slot parent, std::uint64_t arrival);
     void unlink(Slot slot);
     Result<Slot> resolve_path(std::string_view path);

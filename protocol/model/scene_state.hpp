@@ -23,10 +23,12 @@ struct alignas(16) Affine {
     std::array<std::array<float, 4>, 3> rows{{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
 };
 
-/// What hot loops need to know of a node's attributes.
+/// What hot loops need to know of a node.
 struct Traits {
     bool shaped : 1 = false;  ///< More than its pose goes into its world matrix.
     bool paused : 1 = false;
+    /// Most nodes never move, so the initial state is stored only once the pose is about to differ from it.
+    bool at_initial : 1 = false;
 };
 
 /// Bits 0 to 2 are the signs of the world scale, which a matrix alone cannot tell.
@@ -48,7 +50,8 @@ struct SceneState {
     Column<std::uint64_t> arrivals;
     Column<std::string> names;
     Column<Pose> poses;
-    Column<Pose> initials;
+    /// Read it through initial().
+    Column<Pose> kept_initials;
     Column<Shared<Attributes>> attributes;
     Column<Shared<Metadata>> metadata;
     Column<Shared<Entities>> entities;
@@ -66,6 +69,10 @@ struct SceneState {
     std::size_t node_count = 0;
 
     [[nodiscard]] bool alive(Slot slot) const { return slot == root_slot || ids[slot] != root_id; }
+
+    [[nodiscard]] const Pose& initial(Slot slot) const {
+        return traits[slot].at_initial ? poses[slot] : kept_initials[slot];
+    }
 
     void for_each_child(Slot parent, auto&& visit) const {
         for (Slot child = families[parent].first_child; child != root_slot; child = families[child].next) visit(child);

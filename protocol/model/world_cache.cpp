@@ -25,6 +25,10 @@ private:
 /// A sweep in storage order is so much cheaper than a walk that it wins once this share of the nodes is stale.
 constexpr std::size_t sweep_share = 4;
 
+/// Whole pages, so that no two threads write to one. Below a few of them, waking a thread costs more than it saves.
+constexpr std::size_t stretch_slots = 16 * page_slots;
+constexpr std::size_t fewest_stretches = 8;
+
 }  // namespace
 
 void WorldCache::reserve(std::size_t slots) {
@@ -35,7 +39,9 @@ void WorldCache::reserve(std::size_t slots) {
 void WorldCache::update_all(SceneState& state) {
     if (dirty_.size() == 0) return;
     path_.clear();
-    if (dirty_.size() > state.slot_end / sweep_share || !update_subtrees(state)) update_every_node(state);
+    if (dirty_.size() <= state.slot_end / sweep_share && update_subtrees(state)) return;
+    dirty_.clear();
+    spread_&& state.slot_end >= fewest_stretches* stretch_slots ? update_in_stretches(state) : update_every_node(state);
 }
 
 bool WorldCache::update_subtrees(SceneState& state) {
@@ -57,7 +63,6 @@ bool WorldCache::update_subtrees(SceneState& state) {
 }
 
 void WorldCache::update_every_node(SceneState& state) {
-    dirty_.clear();
     // From here dirty_ holds the nodes put off because their parent comes later.
     Queue queue{state};
     for (Slot slot = 1; slot < state.slot_end; ++slot) {
@@ -69,6 +74,39 @@ void WorldCache::update_every_node(SceneState& state) {
             queue.push(slot);
         }
     }
+    queue.flush();
+    update_put_off(state);
+}
+
+void WorldCache::update_in_stretches(SceneState& state) {
+    // First the nodes that another stretch, or an earlier slot, depends on. After them each stretch stands alone.
+    for (Slot slot = 1; slot < state.slot_end; ++slot) {
+        Slot above = state.parents[slot];
+        if (dirty_.contains(above) || (above < slot && above / stretch_slots == slot / stretch_slots)) continue;
+        if (!state.alive(slot)) continue;
+        for (; above != root_slot && !dirty_.contains(above); above = state.parents[above]) {
+            dirty_.insert(above);
+            state.world_flags.edit(above);  // Or its page might be replaced while another thread reads it.
+        }
+    }
+    state.worlds.edit(root_slot);
+    state.world_flags.edit(root_slot);
+    state.world_parts.edit(root_slot);
+    const SlotSet done = dirty_;
+    update_put_off(state);
+
+    spread_((state.slot_end + stretch_slots - 1) / stretch_slots, [&](std::size_t stretch) {
+        Queue queue{state};
+        const auto end = std::min<std::size_t>((stretch + 1) * stretch_slots, state.slot_end);
+        for (auto slot = static_cast<Slot>(stretch * stretch_slots); slot < end; ++slot) {
+            if (state.ids[slot] != root_id && !done.contains(slot)) queue.push(slot);
+        }
+        queue.flush();
+    });
+}
+
+void WorldCache::update_put_off(SceneState& state) {
+    Queue queue{state};
     std::vector<Slot> chain;
     dirty_.drain([&](Slot slot) {
         for (Slot above = state.parents[slot]; dirty_.contains(above); above = state.parents[above]) {

@@ -1,14 +1,20 @@
 // Knows which world values are stale, and recomputes them.
 #pragma once
 
+#include <functional>
+
 #include "protocol/model/scene_state.hpp"
 #include "protocol/model/slot_set.hpp"
 
 namespace diorama::protocol {
 
+/// Calls `work` once with each number below `count`, on any threads, and returns when every call has.
+using Spread = std::function<void(std::size_t count, const std::function<void(std::size_t)>& work)>;
+
 class WorldCache {
 public:
     void reserve(std::size_t slots);
+    void spread_with(Spread spread) { spread_ = std::move(spread); }
 
     /// The world values of `slot`, and of all under it, are stale.
     void mark(Slot slot) {
@@ -28,9 +34,12 @@ public:
 private:
     bool update_subtrees(SceneState& state);
     void update_every_node(SceneState& state);
+    void update_in_stretches(SceneState& state);
+    void update_put_off(SceneState& state);
     [[nodiscard]] bool on_path(Slot slot) const;
     void cut_path_at(Slot slot);
 
+    Spread spread_;
     SlotSet dirty_;
     /// A chain down from the root whose values are current, so that reads along a deep chain do not each climb it.
     std::vector<Slot> path_;

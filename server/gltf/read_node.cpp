@@ -69,23 +69,23 @@ std::optional<Metadata> read_extras(const Field& holder) {
 }
 
 Entity read_camera(const Field& camera) {
-    const std::size_t kind = camera["type"].protocol::required().choice(projection_names);
-    const Field lens = camera[projection_names[kind]].protocol::required();
+    const std::size_t kind = camera["type"].required().choice(projection_names);
+    const Field lens = camera[projection_names[kind]].required();
     Camera read{.projection = static_cast<Projection>(kind),
-                .near = lens["znear"].protocol::required().number(1),
+                .near = lens["znear"].required().number(1),
                 .far = lens["zfar"].number(endless_far)};
     if (read.projection == Projection::perspective) {
-        read.fov_y = glm::degrees(lens["yfov"].protocol::required().number(1));
+        read.fov_y = glm::degrees(lens["yfov"].required().number(1));
     } else {
-        read.height = static_cast<float>(
-            std::min(2.0 * std::abs(lens["ymag"].protocol::required().number(1)), double{endless_far}));
+        read.height =
+            static_cast<float>(std::min(2.0 * std::abs(lens["ymag"].required().number(1)), double{endless_far}));
     }
     return checked_entity(camera, read);
 }
 
 Entity read_light(const Field& light) {
     const Vec3 color = glm::clamp(light["color"].vector(Vec3{1}), 0.0F, 1.0F);
-    Light read{.kind = static_cast<LightKind>(light["type"].protocol::required().choice(light_kind_names)),
+    Light read{.kind = static_cast<LightKind>(light["type"].required().choice(light_kind_names)),
                .color = glm::min(to_srgb({color, 1}), 1.0F),
                .intensity = light["intensity"].number(1),
                .range = light["range"].number(0)};

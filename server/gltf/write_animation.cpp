@@ -147,7 +147,7 @@ private:
             if (chosen.empty()) continue;
             if (const auto target = node.driven[raw(path)]) {
                 write_channel(*target, path, chosen,
-                              {path, 0, clip_.mode == ClipMode::offset ? state_.initials[node.slot] : Pose{}});
+                              {path, 0, clip_.mode == ClipMode::offset ? state_.initial(node.slot) : Pose{}});
             } else {
                 glb_.warnings.add(R"(the tracks of a "components" node under a flat parent were left out)");
             }
@@ -169,7 +169,7 @@ private:
         if (!chosen.empty() || clip_.mode == ClipMode::absolute) return chosen;
         // An offset clip also takes what it does not mention back to the initial state.
         const Pose& now = state_.poses[slot];
-        const Pose& initial = state_.initials[slot];
+        const Pose& initial = state_.initial(slot);
         const std::array moved{now.position != initial.position, now.orientation != initial.orientation,
                                now.scale != initial.scale, false};
         return moved[raw(path)] ? Tracks{tracks.front()} : Tracks{};

@@ -101,7 +101,7 @@ void append_change(std::string& out, const SceneState& from, Slot old, const Sce
     differences.compare_members(*from.attributes[old], *to.attributes[now]);
     differences.compare("metadata", from.metadata[old], to.metadata[now]);
     differences.compare("entities", from.entities[old], to.entities[now]);
-    differences.compare("initial", from.initials[old], to.initials[now]);
+    differences.compare("initial", from.initial(old), to.initial(now));
     out += fmt::format(R"({{"id":{},"name":{},{}}})", raw(to.ids[now]), json_string(to.names[now]), differences.json());
 }
 

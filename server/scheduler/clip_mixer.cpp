@@ -42,7 +42,7 @@ void set_morph_weights(std::vector<float>& weights, const TrackSample& sample, d
 void ClipMixer::reset(const Clip& clip) {
     if (clip.mode != ClipMode::offset) return;
     for (const ClipTrack& track : clip.tracks) {
-        if (Target* target = target_of(track.node)) target->pose = stage_.state().initials[target->slot];
+        if (Target* target = target_of(track.node)) target->pose = stage_.state().initial(target->slot);
     }
 }
 
@@ -54,7 +54,7 @@ void ClipMixer::apply(const Clip& clip, double time, double weight) {
         if (clip.mode == ClipMode::offset) {
             add_offset(target->pose, sample, weight);
         } else {
-            set_absolute(target->pose, stage_.state().initials[target->slot], sample, std::min(weight, 1.0));
+            set_absolute(target->pose, stage_.state().initial(target->slot), sample, std::min(weight, 1.0));
             set_morph_weights(target->morph_weights, sample, std::min(weight, 1.0));
         }
     }

@@ -5,6 +5,7 @@
 #include <glm/ext/matrix_relational.hpp>
 #include <glm/ext/matrix_transform.hpp>
 #include <random>
+#include <thread>
 
 #include "protocol/model/order.hpp"
 #include "protocol/model/rotation.hpp"
@@ -108,6 +109,64 @@ TEST_CASE("every instruction set gives the naive model's matrices with the same 
             CHECK(std::memcmp(worlds.data(), expected.data(), worlds.size() * sizeof(Mat4)) == 0);
         }
     }
+}
+
+TEST_CASE("an update that is spread over threads gives the bits of one that is not") {
+    constexpr Slot count = 140 * page_slots;
+    std::size_t stretches = 0;
+    const auto worlds_of = [&](bool spread) {
+        Scene scene;
+        if (spread) {
+            scene.spread_with([&](std::size_t parts, const auto& work) {
+                stretches += parts;
+                std::vector<std::jthread> threads;
+                while (parts-- > 0) threads.emplace_back(work, parts);
+            });
+        }
+        std::mt19937 random{3};
+        for (Slot slot = 1; slot <= count; ++slot) {
+            const Slot parent = slot % 3 == 0 ? random() % slot : slot - 1;
+            add(scene, parent, {.position = {1, slot % 7, 0}, .scale = {slot % 50 == 0 ? -1 : 1, 1, 1}});
+            if (slot % 999 == 0) scene.set_attributes(slot, Attributes{.compose = Compose::components});
+        }
+        for (int move = 0; move < 2000; ++move) {
+            const Slot node = 1 + random() % count;
+            const Slot parent = 1 + random() % count;
+            if (!scene.contains(node, parent)) scene.move(node, parent, scene.next_arrival());
+        }
+        for (Slot slot = 1; slot <= count; slot += 101) {
+            if (scene.state().families[slot].first_child == root_slot) scene.remove(slot);
+        }
+        // The pin makes the second update replace every page that it writes.
+        const SceneState pinned = scene.pin();
+        for (const Slot slot : pinned.subtree(root_slot)) {
+            if (slot != root_slot) scene.edit_pose(slot).position.z = 2;
+        }
+        scene.update_worlds();
+        std::vector<std::pair<Mat4, WorldFlags>> worlds;
+        for (const Slot slot : pinned.subtree(root_slot)) {
+            worlds.emplace_back(world_matrix(scene.state(), slot), scene.state().world_flags[slot]);
+        }
+        return worlds;
+    };
+    CHECK((worlds_of(true) == worlds_of(false)));
+    CHECK(stretches == 2 * 9);
+}
+
+TEST_CASE("an initial state stays as it was when its node moves and costs nothing until then") {
+    Scene scene;
+    const Pose start{.position = {1, 2, 3}};
+    const Slot slot = scene.allocate();
+    scene.insert(slot, NodeId{1}, root_slot, 1, {.pose = start, .initial = start});
+    CHECK(scene.state().initial(slot) == start);
+    CHECK(scene.state().kept_initials[slot] == Pose{});
+
+    scene.set_attributes(slot, Attributes{.paused = true});
+    scene.edit_pose(slot).position.x = 9;
+    CHECK(scene.state().initial(slot) == start);
+    scene.set_initial(slot, scene.state().poses[slot]);
+    CHECK(scene.remove(slot).initial.position.x == 9);
+    CHECK(scene.state().initial(slot) == Pose{});
 }
 
 TEST_CASE("only nodes under a change are recomputed") {

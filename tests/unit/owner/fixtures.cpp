@@ -20,7 +20,7 @@ std::string describe(const protocol::SceneState& state, Slot slot, protocol::Det
     text += shared ? state.names[slot] : "";
     protocol::append_json(text, shared ? *state.metadata[slot] : Metadata{});
     protocol::append_json(text, shared ? *state.entities[slot] : Entities{});
-    if (detail == protocol::Detail::stored) add_pose(state.initials[slot]);
+    if (detail == protocol::Detail::stored) add_pose(state.initial(slot));
     return text;
 }
 
@@ -141,42 +141,42 @@ void TestPeer::take_frame(const protocol::Frame& frame, const std::function<void
     if (on_delta) on_delta();
 }
 
-Stage::Stage(SceneSettings settings, std::vector<Record> stored) {
+Theatre::Theatre(SceneSettings settings, std::vector<Record> stored) {
     // Random timers are refused all the time, and each would say so.
     spdlog::set_level(spdlog::level::err);
     auto authority = std::make_unique<Authority>();
     for (const Record& record : stored) authority->replay(record).value();
-    owner = std::make_unique<SceneOwner>(StoredScene{{"stage", settings}, protocol::SceneUid{7}},
+    owner = std::make_unique<SceneOwner>(StoredScene{{"theatre", settings}, protocol::SceneUid{7}},
                                          protocol::Epoch{stored.size() + 1}, std::move(authority), metrics, now);
     journal = std::move(stored);
     sync_journal();
 }
 
-void Stage::run(std::chrono::milliseconds passed) {
+void Theatre::run(std::chrono::milliseconds passed) {
     owner->advance(now += passed);
     std::ranges::move(owner->take_records(), std::back_inserter(journal));
 }
 
-void Stage::sync_journal() {
+void Theatre::sync_journal() {
     run();
     owner->on_journal({.durable_records = owner->authority().record_count()});
     run();
 }
 
-Result<Receipt> Stage::apply(const Batch& commands) {
-    auto receipt = owner->authority().apply(commands, {.author = "stage"});
+Result<Receipt> Theatre::apply(const Batch& commands) {
+    auto receipt = owner->authority().apply(commands, {.author = "theatre"});
     run();
     return receipt;
 }
 
-std::shared_ptr<TestPeer> Stage::join() {
+std::shared_ptr<TestPeer> Theatre::join() {
     auto peer = std::make_shared<TestPeer>();
     peer->connect(*owner);
     peer->read();
     return peer;
 }
 
-std::shared_ptr<TestPeer> Stage::subscribe(std::vector<NodeRef> roots) {
+std::shared_ptr<TestPeer> Theatre::subscribe(std::vector<NodeRef> roots) {
     auto peer = join();
     peer->tell(protocol::Subscribe{.roots = std::move(roots)});
     run();

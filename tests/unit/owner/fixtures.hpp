@@ -89,8 +89,8 @@ private:
 };
 
 /// A SceneOwner on a simulated clock, with a journal that syncs only when told to.
-struct Stage {
-    explicit Stage(SceneSettings settings = {.clock = ClockKind::manual}, std::vector<Record> stored = {});
+struct Theatre {
+    explicit Theatre(SceneSettings settings = {.clock = ClockKind::manual}, std::vector<Record> stored = {});
 
     /// Does what the host does after each job.
     void run(std::chrono::milliseconds passed = {});

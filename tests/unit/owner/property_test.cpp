@@ -64,15 +64,15 @@ TEST_CASE("every replica equals its view of the scene through stalls and reconne
     const unsigned seed = GENERATE(range(0U, seed_count()));
     INFO("seed " << seed);
     RandomBatches random{seed};
-    Stage stage;
-    Authority& scene = stage.owner->authority();
+    Theatre theatre;
+    Authority& scene = theatre.owner->authority();
     std::map<Revision, SceneState> history;
     std::vector<Checkpoint> checkpoints;
     std::vector<Witness> witnesses(4);
-    for (Witness& witness : witnesses) witness.peer = stage.subscribe();
+    for (Witness& witness : witnesses) witness.peer = theatre.subscribe();
     const auto settle = [&] {
-        history.try_emplace(scene.revision(), stage.state());
-        stage.run();
+        history.try_emplace(scene.revision(), theatre.state());
+        theatre.run();
     };
 
     for (int round = 0; round < 400; ++round) {
@@ -82,7 +82,7 @@ TEST_CASE("every replica equals its view of the scene through stalls and reconne
             checkpoints.push_back(scene.checkpoint());
             scene.restore(checkpoints[random.below(checkpoints.size())], "").value();
         } else {
-            static_cast<void>(scene.apply(random.next(stage.state())));
+            static_cast<void>(scene.apply(random.next(theatre.state())));
         }
         settle();
         Witness& chosen = witnesses[1 + random.below(witnesses.size() - 1)];
@@ -90,11 +90,11 @@ TEST_CASE("every replica equals its view of the scene through stalls and reconne
             chosen.stalled_for = static_cast<int>(random.below(250));
         } else if (choice < 3) {
             chosen.peer->disconnect();
-            chosen.peer->connect(*stage.owner);
+            chosen.peer->connect(*theatre.owner);
             chosen.peer->resume();
         } else if (choice < 7) {
             std::vector<NodeRef> roots(random.below(4));
-            for (NodeRef& root : roots) root = random.any_node(stage.state());
+            for (NodeRef& root : roots) root = random.any_node(theatre.state());
             chosen.peer->tell(protocol::Subscribe{.roots = roots});
         }
         settle();
@@ -112,39 +112,40 @@ TEST_CASE("every replica equals its view of the scene through stalls and reconne
         const auto events = std::ranges::count(witness.peer->events, EventKind::custom, &Event::kind);
         CHECK(events == std::ranges::count(witnesses.front().peer->events, EventKind::custom, &Event::kind));
     }
-    CHECK(stage.metrics.snapshots_sent.value() == witnesses.size());
+    CHECK(theatre.metrics.snapshots_sent.value() == witnesses.size());
 }
 
 TEST_CASE("a refused batch changes nothing and a record redoes and undoes an applied one") {
     const unsigned seed = GENERATE(range(0U, seed_count()));
     INFO("seed " << seed);
     RandomBatches random{seed};
-    Stage stage;
-    Authority& scene = stage.owner->authority();
+    Theatre theatre;
+    Authority& scene = theatre.owner->authority();
     std::array<int, 2> outcomes{};
     for (int round = 0; round < 250; ++round) {
         if (round % 4 == 0) scene.tick(0.15);
         if (round % 9 == 0) {
-            static_cast<void>(scene.apply({op::Scale{random.any_node(stage.state()), Vec3{1.1}}}, {.transient = true}));
+            static_cast<void>(
+                scene.apply({op::Scale{random.any_node(theatre.state()), Vec3{1.1}}}, {.transient = true}));
         }
-        const Portrait before = portray(stage.state());
+        const Portrait before = portray(theatre.state());
         const Revision revision = scene.revision();
-        const bool applied = static_cast<bool>(stage.apply(random.next(stage.state())));
+        const bool applied = static_cast<bool>(theatre.apply(random.next(theatre.state())));
         ++outcomes.at(applied ? 1 : 0);
         REQUIRE(raw(scene.revision()) == raw(revision) + (applied ? 1 : 0));
         if (!applied) {
-            REQUIRE(portray(stage.state()) == before);
+            REQUIRE(portray(theatre.state()) == before);
             continue;
         }
         protocol::Changes whole;
-        for (const Slot slot : stage.state().subtree(root_slot))
-            protocol::add_whole(whole, stage.state(), slot, Detail::stored);
+        for (const Slot slot : theatre.state().subtree(root_slot))
+            protocol::add_whole(whole, theatre.state(), slot, Detail::stored);
         protocol::Scene undone;
         protocol::Applier{undone, Detail::stored}.apply(whole).value();
-        protocol::Applier{undone, Detail::stored}.apply(stage.journal.back().before).value();
+        protocol::Applier{undone, Detail::stored}.apply(theatre.journal.back().before).value();
         REQUIRE(portray(undone.state()) == before);
     }
-    CHECK(replayed(stage.journal) == portray(stage.state()));
+    CHECK(replayed(theatre.journal) == portray(theatre.state()));
     CHECK(std::ranges::min(outcomes) > 20);
 }
 
