@@ -12,16 +12,20 @@ endif()
 find_package(Catch2 2.13 REQUIRED)
 include(Catch)
 
-# diorama_test(LABEL NAME DEPENDENCIES...) makes the folder LABEL/NAME into the program LABEL_NAME.
-function(diorama_test label name)
-  set(program ${label}_${name})
-  diorama_program(${program} ${label}/${name} Catch2::Catch2WithMain ${ARGN})
+# diorama_test(KIND NAME DEPENDENCIES... [LABELS LABEL...]) makes the folder KIND/NAME into the program KIND_NAME.
+# Its tests have the label KIND, and any others that are given.
+function(diorama_test kind name)
+  cmake_parse_arguments(PARSE_ARGV 2 test "" "" LABELS)
+  set(program ${kind}_${name})
+  diorama_program(${program} ${kind}/${name} Catch2::Catch2WithMain ${test_UNPARSED_ARGUMENTS})
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   # Optimising the tests themselves would double the build's time.
   target_compile_options(${program} PRIVATE -O0)
   target_compile_definitions(${program} PRIVATE
     DIORAMA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" DIORAMA_BINARY_DIR="${PROJECT_BINARY_DIR}")
-  catch_discover_tests(${program} TEST_PREFIX "${name}: " PROPERTIES LABELS ${label} TIMEOUT 600)
+  # A list would not survive the way through Catch's script, but CTest adds up a repeated LABELS.
+  list(TRANSFORM test_LABELS PREPEND "LABELS;")
+  catch_discover_tests(${program} TEST_PREFIX "${name}: " PROPERTIES LABELS ${kind} ${test_LABELS} TIMEOUT 600)
 endfunction()
 
 diorama_test(unit codec diorama::codec)

@@ -58,7 +58,7 @@ void Core::on_connected(Instant now) {
     dial_ = hang_up_ = false;
     heard_at_ = sent_at_ = now;
 
-    Hello hello{.version = version, .user = options_.user, .scene = options_.scene};
+    Hello hello{.version = version, .user = options_.user, .scene = options_.scene, .token = options_.token};
     // A stored scene that has gone was deleted on purpose. An in-memory one may merely have ended with its daemon.
     if (!was_welcomed_ || settings().in_memory) hello.create = options_.create;
     if (was_welcomed_) hello.identity = welcome_.identity;
@@ -156,7 +156,8 @@ void Core::hang_up(const Error& cause, Instant now) {
 
 void Core::on_disconnected(const Error& cause, Instant now) {
     if (phase_ == Phase::closed || phase_ == Phase::waiting) return;
-    if (!was_connected_ || !options_.reconnect) {
+    const bool turned_away = cause.code == Errc::unauthorized || cause.code == Errc::forbidden;
+    if (!was_connected_ || !options_.reconnect || turned_away) {
         close(cause);
         return;
     }
