@@ -6,7 +6,14 @@ add_dependencies(bench_store dioramad)
 
 pkg_check_modules(ogre IMPORTED_TARGET OGRE)
 if(ogre_FOUND)
-  diorama_program(bench_transforms transforms diorama::bench_harness diorama::test_support diorama::client diorama::owner
+  diorama_program(bench_transforms transforms diorama::bench_harness diorama::test_support diorama::client diorama::host
     PkgConfig::ogre)
   add_dependencies(bench_transforms dioramad)
+endif()
+
+pkg_check_modules(osg IMPORTED_TARGET openscenegraph-osgViewer gl)
+if(osg_FOUND AND DIORAMA_EGL)
+  diorama_program(bench_render render diorama::bench_harness diorama::test_support diorama::client diorama::frames
+    PkgConfig::spng PkgConfig::osg)
+  add_dependencies(bench_render dioramad)
 endif()

@@ -6,6 +6,9 @@
 #include <cmath>
 #include <cstdlib>
 #include <ctime>
+#include <fstream>
+
+#include "tests/bench/harness/chart.hpp"
 
 namespace diorama::bench {
 namespace {
@@ -36,24 +39,46 @@ void check(bool holds, std::string_view what) {
     std::abort();
 }
 
-Report::Report(int argc, const char* const* argv) : json_{argc == 2 && std::string_view{argv[1]} == "--json"} {
-    if (argc == 1 || json_) return;
-    fmt::print(stderr, "usage: {} [--json]\n", argv[0]);
-    std::exit(2);
+std::string Target::text() const {
+    return kind == Kind::none ? "none" : fmt::format("at {} {:.7g}", kind == Kind::at_most ? "most" : "least", bound);
 }
 
-void Report::add(std::string key, double figure, std::string target, std::string detail) {
-    rows_.push_back({std::move(key), figure, std::move(target), std::move(detail)});
+Report::Report(int argc, const char* const* argv) {
+    for (int index = 1; index < argc; ++index) {
+        const std::string_view argument = argv[index];
+        if (argument == "--json") {
+            json_ = true;
+        } else if (argument == "--chart" && index + 1 < argc) {
+            chart_file_ = argv[++index];
+        } else if (argument.starts_with('-')) {
+            fmt::print(stderr, "usage: {} [--json] [--chart FILE] [KEY...]\n", argv[0]);
+            std::exit(2);
+        } else {
+            wanted_.emplace_back(argument);
+        }
+    }
+}
+
+bool Report::wants(std::initializer_list<std::string_view> keys) const {
+    return wanted_.empty() || std::ranges::find_first_of(wanted_, keys) != wanted_.end();
+}
+
+void Report::add(std::string key, double figure, Target target, std::string detail) {
+    rows_.push_back({std::move(key), figure, target, std::move(detail)});
 }
 
 void Report::print() const {
-    fmt::print("{:<18} {:>9}  {:<14} {}\n", "key", "figure", "target", "detail");
+    fmt::print("{:<20} {:>10}  {:<17} {}\n", "key", "figure", "target", "detail");
     std::string json;
     for (const Row& row : rows_) {
-        fmt::print("{:<18} {:>9.4g}  {:<14} {}\n", row.key, row.figure, row.target, row.detail);
-        json += fmt::format(R"({}"{}":{:.5g})", json.empty() ? "" : ",", row.key, row.figure);
+        fmt::print("{:<20} {:>10}  {:<17} {}\n", row.key, figure_text(row.figure), row.target.text(), row.detail);
+        json += fmt::format(R"({}"{}":{:.6g})", json.empty() ? "" : ",", row.key, row.figure);
     }
     if (json_) fmt::print("{{{}}}\n", json);
+    if (!chart_file_.empty()) check(!(std::ofstream{chart_file_} << draw_chart(rows_)).fail(), "the chart is written");
+    for (const std::string& key : wanted_) {
+        check(std::ranges::count(rows_, key, &Row::key) > 0, fmt::format("this group has the key {}", key));
+    }
 }
 
 }  // namespace diorama::bench

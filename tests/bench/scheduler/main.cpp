@@ -78,11 +78,11 @@ void measure_large_scene(Report& report) {
     Authority scene;
     const NodeId node = populate(scene, large_scene).back();
     const Revision before = scene.revision();
-    report.add("idle_us", tick_seconds(scene, ticks) * 1e6, "at most 10", "1,000,000 still nodes");
+    report.add("idle_us", tick_seconds(scene, ticks) * 1e6, at_most(10), "1,000,000 still nodes");
     check(scene.revision() == before, "an idle tick changes nothing");
 
     scene.apply({op::RunAction{node, action::move_by(1000, {1000, 0, 0})}}).value();
-    report.add("one_action_us", tick_seconds(scene, ticks) * 1e6, "at most 10", "one of those nodes moving");
+    report.add("one_action_us", tick_seconds(scene, ticks) * 1e6, at_most(10), "one of those nodes moving");
     const float travelled = Tree{scene.scene(), {}}.find(node)->world_position().x;
     check(std::abs(travelled - samples * ticks * dt) < 1e-3, "the one node has moved");
 }
@@ -100,9 +100,9 @@ Action looping_moves(Vec3 velocity) {
 int main(int argc, char** argv) {
     using namespace diorama::bench;
     Report report{argc, argv};
-    report.add("actions_ms", moves_ms(lone_move), "at most 4", "100,000 nodes, each with its own move_by");
-    report.add("looping_actions_ms", moves_ms(looping_moves), "none", "the same, each repeating a sequence of two");
-    report.add("particles_ms", particles_ms(), "at most 4", "100,000 live, with radial and tangential acceleration");
+    report.add("actions_ms", moves_ms(lone_move), at_most(4), "100,000 nodes, each with its own move_by");
+    report.add("looping_actions_ms", moves_ms(looping_moves), {}, "the same, each repeating a sequence of two");
+    report.add("particles_ms", particles_ms(), at_most(4), "100,000 live, with radial and tangential acceleration");
     measure_large_scene(report);
     report.print();
 }

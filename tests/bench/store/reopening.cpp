@@ -100,7 +100,7 @@ void measure_reopening(Report& report) {
     }
     check(testing::wait_until([&] { return daemon.metric(R"(diorama_scene_nodes{scene="city"})") == node_count; }),
           "every node is back");
-    report.add("reopen_s", std::ranges::max(times_s), "about 2 or less",
+    report.add("reopen_s", std::ranges::max(times_s), at_most(2),
                fmt::format("1,000,000 nodes, the worst of {} crashes; median {:.2f} s", rounds, median(times_s)));
 }
 

@@ -97,7 +97,7 @@ void measure_ticks(Report& report) {
     check(on.checkpoints > 0, "checkpoints were written during the ticks");
     const double on_s = percentile(on.ticks_s, 0.99);
     const double off_s = percentile(off.ticks_s, 0.99);
-    report.add("tick_p99_ratio", on_s / off_s, "at most 1.2",
+    report.add("tick_p99_ratio", on_s / off_s, at_most(1.2),
                fmt::format("on/off: p99 {:.2f}/{:.2f} ms, median {:.2f}/{:.2f} ms, late ticks {}/{}; {} checkpoints",
                            on_s * 1e3, off_s * 1e3, median(on.ticks_s) * 1e3, median(off.ticks_s) * 1e3, on.overruns,
                            off.overruns, on.checkpoints));

@@ -1,4 +1,5 @@
 #include "protocol/model/world_values.hpp"
+#include "server/host/pool.hpp"
 #include "server/owner/authority.hpp"
 #include "tests/bench/harness/harness.hpp"
 #include "tests/bench/transforms/graph.hpp"
@@ -9,7 +10,10 @@ namespace {
 /// The daemon's own path: validated, atomic batches that yield change records. Its ids count from 1, as Numbers do.
 class DioramaGraph final : public Graph {
 public:
-    DioramaGraph() { scene_.start(server::Authority::Keeping::records); }
+    explicit DioramaGraph(unsigned threads) : pool_{threads} {
+        scene_.scene().spread_with(pool_.spreader());
+        scene_.start(server::Authority::Keeping::records);
+    }
 
     double edit(std::span<const Edit> edits) override {
         double seconds = 0;
@@ -61,11 +65,12 @@ private:
         });
     }
 
+    server::Pool pool_;
     server::Authority scene_;
 };
 
 }  // namespace
 
-std::unique_ptr<Graph> make_diorama_graph() { return std::make_unique<DioramaGraph>(); }
+std::unique_ptr<Graph> make_diorama_graph(unsigned threads) { return std::make_unique<DioramaGraph>(threads); }
 
 }  // namespace diorama::bench

@@ -32,7 +32,7 @@ public:
     virtual Mat4 world(Number node) = 0;
 };
 
-std::unique_ptr<Graph> make_diorama_graph();
+std::unique_ptr<Graph> make_diorama_graph(unsigned threads = 1);
 std::unique_ptr<Graph> make_ogre_graph();
 
 }  // namespace diorama::bench

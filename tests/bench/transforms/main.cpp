@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <diorama/client.hpp>
 #include <glm/ext/matrix_relational.hpp>
+#include <thread>
 
 #include "tests/bench/harness/harness.hpp"
 #include "tests/bench/transforms/workload.hpp"
@@ -100,9 +101,9 @@ private:
 void add_races(Report& report) {
     Race race;
     const Samples all_dirty = race.all_dirty();
-    report.add("all_dirty_x", all_dirty.ratio(), "at least 10", all_dirty.detail("a node"));
+    report.add("all_dirty_x", all_dirty.ratio(), at_least(10), all_dirty.detail("a node"));
     const Samples sparse = race.sparse();
-    report.add("sparse_x", sparse.ratio(), "at least 5", sparse.detail("a leaf"));
+    report.add("sparse_x", sparse.ratio(), at_least(5), sparse.detail("a leaf"));
 
     const auto edits = race.edits();
     std::string detail;
@@ -110,11 +111,32 @@ void add_races(Report& report) {
         detail +=
             fmt::format("{}{}", phase == 0 ? "" : "; ", edits[phase].detail(fmt::format("a {}", edit_names[phase])));
     }
-    report.add("edit_x", std::ranges::min(edits, {}, &Samples::ratio).ratio(), "at least 2", detail);
+    report.add("edit_x", std::ranges::min(edits, {}, &Samples::ratio).ratio(), at_least(2), detail);
 
     race.churn();
     const Samples churned = race.all_dirty();
-    report.add("churned_x", churned.ratio(), "at least 8", churned.detail("a node"));
+    report.add("churned_x", churned.ratio(), at_least(8), churned.detail("a node"));
+}
+
+void add_threads(Report& report) {
+    const unsigned threads = std::thread::hardware_concurrency();
+    const std::array graphs{make_diorama_graph(), make_diorama_graph(threads)};
+    Workload work;
+    const auto edits = work.build(node_count, fan_out_8);
+    for (const auto& graph : graphs) graph->edit(edits);
+    const auto nodes = work.nodes();
+    std::array<std::vector<double>, 2> seconds;
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+        const auto poses = work.poses(nodes.size());
+        for (std::size_t side = 0; side < graphs.size(); ++side) {
+            graphs[side]->set_poses(nodes, poses);
+            seconds[side].push_back(wall_seconds([&] { graphs[side]->propagate(nodes); }));
+        }
+    }
+    for (const Number node : nodes) check(graphs[0]->world(node) == graphs[1]->world(node), "threads change no bit");
+    report.add("threaded_x", median(seconds[0]) / median(seconds[1]), {},
+               fmt::format("all dirty in {:.1f} ms of wall time on {} threads, {:.1f} on one", median(seconds[1]) * 1e3,
+                           threads, median(seconds[0]) * 1e3));
 }
 
 /// A tree of one shape and size, and the seconds that each of a leaf's edits takes in it, propagation included.
@@ -158,7 +180,7 @@ void add_growth(Report& report) {
             worst = std::max(worst, growth);
         }
     }
-    report.add("growth", worst, "at most 3", detail);
+    report.add("growth", worst, at_most(3), detail);
 }
 
 void add_memory(Report& report) {
@@ -180,7 +202,7 @@ void add_memory(Report& report) {
     check(scene.read([](const Tree& tree) { return tree.size(); }) == node_count, "the subscriber has every node");
     // A read of world values makes the daemon hold them all.
     check(daemon.get("/v1/scenes/bench/nodes/node_1").status == 200, "the daemon reads a node");
-    report.add("bytes_per_node", static_cast<double>(daemon.memory_bytes()) / node_count, "at most 289",
+    report.add("bytes_per_node", static_cast<double>(daemon.memory_bytes()) / node_count, at_most(289),
                "all of the daemon's resident memory, with the store on and one subscriber");
 }
 
@@ -189,9 +211,10 @@ void add_memory(Report& report) {
 
 int main(int argc, char** argv) try {
     diorama::bench::Report report{argc, argv};
-    diorama::bench::add_races(report);
-    diorama::bench::add_growth(report);
-    diorama::bench::add_memory(report);
+    if (report.wants({"all_dirty_x", "sparse_x", "edit_x", "churned_x"})) diorama::bench::add_races(report);
+    if (report.wants({"threaded_x"})) diorama::bench::add_threads(report);
+    if (report.wants({"growth"})) diorama::bench::add_growth(report);
+    if (report.wants({"bytes_per_node"})) diorama::bench::add_memory(report);
     report.print();
 } catch (const std::exception& failure) {
     diorama::bench::check(false, failure.what());
