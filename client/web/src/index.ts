@@ -1,0 +1,48 @@
+export type * from "./api.js";
+export * from "./assets.js";
+export type * from "./commands.js";
+export { DioramaError, type ErrorDetails } from "./errors.js";
+export type {
+    ActionType,
+    Attributes,
+    Curve,
+    Encoding,
+    ErrorCode,
+    Event as SceneEvent,
+    Geometry,
+    GeometryInput,
+    Hit,
+    Image as PictureImage,
+    KeyInput,
+    Lock as SceneLock,
+    Material,
+    MaterialInput,
+    MorphTarget,
+    NodeCamera,
+    Obstacle,
+    Participant,
+    Picture,
+    Pose,
+    Presence,
+    PresenceInput,
+    Receipt,
+    Role,
+    SceneClock,
+    SceneSettings,
+    SceneSettingsInput,
+    Shape,
+    ShotInput,
+    Space,
+    Surface,
+    SurfaceInput,
+    Texture,
+    TextureInput,
+    TrackInput,
+    VariedColor,
+    VariedFloat,
+    VariedVec3,
+} from "./generated/schema.js";
+export * from "./http/history.js";
+export * from "./http/server.js";
+export type * from "./scene.js";
+export * from "./values.js";
