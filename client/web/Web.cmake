@@ -8,12 +8,13 @@ set(DIORAMA_WEB_READY "${PROJECT_BINARY_DIR}/generated/web-ready")
 if(DIORAMA_TESTS AND NOT DIORAMA_SANITIZE)
   set(DIORAMA_WEB_TESTS ON)
   set(web_packages --all)
+  set(web_by_default ALL)
 endif()
 
 # The step runs in every build, since another build folder or `git clean` may have changed the files that they share.
 # It takes a moment, and touches the stamp only when there is news.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/generated")
-add_custom_target(diorama_web
+add_custom_target(diorama_web ${web_by_default}
   COMMAND "${DIORAMA_NODE}" tools/install.js ${web_packages}
   COMMAND "${CMAKE_COMMAND}" -E env "FLATC=$<TARGET_FILE:flatbuffers::flatc>" "${DIORAMA_NODE}" tools/generate.js
   COMMAND "${CMAKE_COMMAND}" -E sha256sum package-lock.json src/generated/layouts.ts > "${DIORAMA_WEB_READY}.new"
