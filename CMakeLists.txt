@@ -11,6 +11,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(schemas)
+include(client/web/Web.cmake)
 add_subdirectory(protocol)
 add_subdirectory(server)
 add_subdirectory(client)

@@ -57,3 +57,5 @@ add_dependencies(integration_assets dioramad diorama)
 diorama_test(integration embed diorama::test_support diorama::client diorama::server)
 diorama_program(diorama_example ../server/example diorama::server)
 add_dependencies(integration_embed diorama_example)
+
+diorama_web_tests(web test/*.test.ts)

@@ -62,6 +62,8 @@ install_build_packages() {
         libdeflate-dev libfmt-dev libglm-dev libhwy-dev libspdlog-dev libsqlite3-dev libxxhash-dev libzstd-dev \
         nlohmann-json3-dev libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libdraco-dev libspng-dev libssl-dev \
         libturbojpeg0-dev "$@"
+    # Another Node, such as nvm's or NodeSource's, may clash with Debian's.
+    command -v npm >/dev/null || install_packages nodejs npm ca-certificates
 }
 
 # build PRESET [TARGET...]
