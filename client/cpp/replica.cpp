@@ -10,7 +10,7 @@ Result<std::optional<Update>> Replica::take(protocol::Delta chunk, bool report) 
     if (more) return std::optional<Update>{};
 
     auto delta = std::exchange(gathered_, std::nullopt).value_or(protocol::Delta{});
-    Update update{.events = std::move(delta.events), .events_missed = delta.events_missed};
+    Update update{.events = std::move(delta.events), .events_missed = delta.events_missed, .snapshot = delta.snapshot};
     if (auto applied = apply(delta, report ? &update.changes : nullptr); !applied) {
         *this = Replica{};
         return std::move(applied).error();

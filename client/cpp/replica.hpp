@@ -16,6 +16,7 @@ struct Update {
     std::vector<NodeChange> changes{};
     std::vector<Event> events{};
     bool events_missed = false;
+    bool snapshot = false;
     /// The delta's chunks as they arrived, for a recorder.
     std::vector<protocol::Frame> frames{};
 };
@@ -30,6 +31,8 @@ public:
 
     [[nodiscard]] Tree tree() const { return Tree{content_->scene, revision_}; }
     [[nodiscard]] const protocol::Scene& scene() const { return content_->scene; }
+    /// Whatever is changed through this must be put back before the next take().
+    [[nodiscard]] protocol::Scene& scene() { return content_->scene; }
     [[nodiscard]] Revision revision() const { return revision_; }
     [[nodiscard]] const SceneClock& clock() const { return clock_; }
 

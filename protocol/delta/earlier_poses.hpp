@@ -17,8 +17,9 @@ inline constexpr bool is_pose_field = std::is_same_v<Field, field::Position> ||
 /// of views share it. It holds nothing until a revision is marked.
 class EarlierPoses {
 public:
-    /// The most values that are kept. Past it, the oldest marks are forgotten.
+    /// The most that is kept. Past either, the oldest marks are forgotten.
     static constexpr std::size_t values_max = 1U << 19U;
+    static constexpr std::size_t marks_max = 1024;
 
     /// Call it as a value is replaced, with the revision that the field was last stamped with.
     template <class Field>
@@ -34,6 +35,7 @@ public:
     /// From now on, remembers the scene as it is, which is at `revision`.
     void mark(Revision revision) {
         if (spans_.empty() || spans_.back().start < revision) spans_.push_back({.start = revision});
+        if (spans_.size() > marks_max) forget_oldest();
     }
 
     /// Forgets each mark that `wanted` does not ask for, up to the first that it does.
