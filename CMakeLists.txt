@@ -13,6 +13,7 @@ include(cmake/Targets.cmake)
 add_subdirectory(schemas)
 include(client/web/Web.cmake)
 add_subdirectory(protocol)
+add_subdirectory(sockets)
 add_subdirectory(server)
 add_subdirectory(client)
 

@@ -1,4 +1,4 @@
-diorama_library(transport cpp/transport diorama::base Threads::Threads)
+diorama_library(transport cpp/transport diorama::sockets)
 diorama_library(client cpp diorama::asset_format diorama::edit diorama::model_file diorama::particles diorama::transport
   PkgConfig::xxhash)
 target_include_directories(diorama_client PUBLIC cpp/include)

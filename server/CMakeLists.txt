@@ -18,7 +18,7 @@ diorama_library(journal journal diorama::owner diorama::store zstd::libzstd_shar
 diorama_library(history history diorama::journal diorama::asset_format)
 
 # Many scenes, on threads and sockets.
-diorama_library(net net diorama_server_headers diorama::codec absl::strings OpenSSL::SSL)
+diorama_library(net net diorama_server_headers diorama::codec diorama::sockets absl::strings)
 # GCC 12 mistakes the recycled coroutine frames of Asio for a mismatch.
 target_compile_options(diorama_net PRIVATE -Wno-mismatched-new-delete)
 diorama_library(host host diorama::owner)
