@@ -1,6 +1,6 @@
 diorama_library(transport cpp/transport diorama::sockets)
 diorama_library(client cpp diorama::asset_format diorama::edit diorama::model_file diorama::particles diorama::transport
-  PkgConfig::xxhash)
+  diorama::packing PkgConfig::xxhash)
 target_include_directories(diorama_client PUBLIC cpp/include)
 
 diorama_program(diorama cli diorama::client CLI11::CLI11)

@@ -9,6 +9,7 @@ diorama_library(model model diorama::codec absl::flat_hash_map absl::flat_hash_s
 # Highway includes this file into itself, once for each instruction set.
 set_source_files_properties(model/world_kernel.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 diorama_library(delta delta diorama::model)
+diorama_library(packing packing diorama::delta zstd::libzstd_shared)
 diorama_library(edit edit diorama::delta)
 diorama_library(particles particles diorama::model)
 diorama_library(asset_format assets diorama::codec OpenSSL::Crypto)

@@ -4,7 +4,7 @@ target_link_libraries(diorama_server_headers INTERFACE diorama::base spdlog::spd
 
 # One scene, with no I/O and no clock.
 diorama_library(scheduler scheduler diorama_server_headers diorama::edit diorama::particles)
-diorama_library(stream stream diorama_server_headers diorama::edit)
+diorama_library(stream stream diorama_server_headers diorama::edit diorama::packing)
 diorama_library(owner owner diorama::scheduler diorama::stream)
 
 # Assets, and the geometry that a scene draws with them.
