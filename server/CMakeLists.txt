@@ -3,7 +3,8 @@ target_include_directories(diorama_server_headers INTERFACE include)
 target_link_libraries(diorama_server_headers INTERFACE diorama::base spdlog::spdlog Threads::Threads)
 
 # One scene, with no I/O and no clock.
-diorama_library(scheduler scheduler diorama_server_headers diorama::edit diorama::particles)
+diorama_library(collab collab diorama_server_headers diorama::edit)
+diorama_library(scheduler scheduler diorama::collab diorama::particles)
 diorama_library(stream stream diorama_server_headers diorama::edit diorama::packing)
 diorama_library(owner owner diorama::scheduler diorama::stream)
 

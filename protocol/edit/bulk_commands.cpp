@@ -21,7 +21,7 @@ Error in_row(Error error, std::string_view column, std::size_t row) {
 
 Result<Slot> find_node(Transaction& transaction, const std::vector<NodeId>& ids, std::string_view column,
                        std::size_t row) {
-    if (const auto slot = transaction.editor.scene().find(ids[row])) return *slot;
+    if (const auto slot = transaction.find(ids[row])) return *slot;
     return in_row(make_error(Errc::not_found, "no node has the id {}", raw(ids[row])), column, row);
 }
 
@@ -38,7 +38,8 @@ Result<Quat> orientation_at(const std::vector<Quat>& orientations, std::size_t r
 
 Status create_row(Transaction& transaction, const op::CreateMany& command, std::size_t row) {
     static const Properties no_properties;
-    DIORAMA_LET(parent, command.parents.empty() ? root_slot : find_node(transaction, command.parents, "parents", row));
+    DIORAMA_LET(parent, command.parents.empty() ? transaction.resolve_or_root({}, "parents")
+                                                : find_node(transaction, command.parents, "parents", row));
     NodeValues values;
     if (!command.names.empty()) values.name = command.names[row];
     if (!command.positions.empty()) values.pose.position = command.positions[row];
@@ -79,6 +80,8 @@ Status apply(Transaction& transaction, const op::SetMany& command) {
     Editor& editor = transaction.editor;
     for (std::size_t row = 0; row < command.nodes.size(); ++row) {
         DIORAMA_LET(slot, find_below_root(transaction, command.nodes, row));
+        // Finding a node inside a subtree takes a climb.
+        if (transaction.confined()) DIORAMA_TRY(transaction.spend(0));
         if (!command.positions.empty()) editor.set<field::Position>(slot, command.positions[row]);
         if (!command.scales.empty()) editor.set<field::Scale>(slot, command.scales[row]);
         if (command.orientations.empty()) continue;
@@ -92,6 +95,8 @@ Status apply(Transaction& transaction, const op::DestroyMany& command) {
     std::vector<Slot> slots;
     for (std::size_t row = 0; row < command.nodes.size(); ++row) {
         DIORAMA_LET(slot, find_below_root(transaction, command.nodes, row));
+        DIORAMA_TRY(transaction.check_below_top(slot, "destroyed"));
+        DIORAMA_TRY(transaction.spend(0));
         slots.push_back(slot);
     }
     for (const Slot slot : slots) {

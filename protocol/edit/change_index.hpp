@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "protocol/delta/earlier_poses.hpp"
 #include "protocol/model/fields.hpp"
 
 namespace diorama::protocol {
@@ -24,6 +25,8 @@ public:
         groups_.edit(slot / fan_out) = pages_[slot / fan_out / fan_out] = newest_ = revision;
         return true;
     }
+
+    [[nodiscard]] Revision newest() const { return newest_; }
 
     /// Visits the slots marked after `since`, in rising order.
     void for_each_after(Revision since, auto&& visit) const {
@@ -58,6 +61,9 @@ struct Departure {
     Revision born{};
 };
 
+/// The parts of attributes and entities that actions and clips write.
+enum class Animated : std::uint8_t { visible, rotation_2d, skew, entities };
+
 struct ChangeIndex {
     void reserve(std::size_t slots) {
         if (slots <= capacity) return;
@@ -65,6 +71,14 @@ struct ChangeIndex {
         births.reserve(slots);
         places.reserve(slots);
         for (auto& stamps : fields) stamps.reserve(slots);
+        for (auto& revisions : animated) revisions.reserve(slots);
+    }
+
+    /// Stamps a field as its value is replaced. Returns false if it already had this revision.
+    template <class Field>
+    bool mark(Slot slot, Revision revision, const typename Field::Value& old_value) {
+        earlier_poses.note<Field>(slot, fields[Field::index][slot], old_value);
+        return fields[Field::index].mark(slot, revision);
     }
 
     /// Forgets the oldest departures beyond `kept`.
@@ -76,6 +90,9 @@ struct ChangeIndex {
     Stamps births;
     Stamps places;
     std::array<Stamps, field_count> fields;
+    EarlierPoses earlier_poses;
+    /// By Animated: when it was last changed outside a transaction.
+    std::array<Column<Revision>, raw(Animated::entities) + 1> animated;
     /// Oldest first. With them, the tree can be seen as it was at any revision from `horizon` on.
     std::deque<Departure> departures;
     Revision horizon{};

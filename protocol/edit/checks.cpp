@@ -1,8 +1,11 @@
 #include "protocol/edit/checks.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <diorama/limits.hpp>
 #include <glm/ext/quaternion_geometric.hpp>
 
+#include "protocol/codec/reflection.hpp"
 #include "protocol/codec/validate.hpp"
 
 namespace diorama::protocol {
@@ -28,6 +31,26 @@ Result<JsonText> event_data(const JsonText& data, std::string_view field) {
         return std::move(fits).error().in_field(field);
     }
     return JsonText{std::move(*text)};
+}
+
+Status check_presence(const Presence& presence) {
+    const auto all = [](const auto& value, auto&& holds) { return std::ranges::all_of(to_floats(value), holds); };
+    const auto finite = [](float number) { return std::isfinite(number); };
+    DIORAMA_TRY(check_limit(presence.name.size(), limits::user_name_bytes, "bytes in a presence's name"));
+    if (!is_utf8(presence.name)) return invalid_field("name", "must be UTF-8");
+    if (presence.color && !all(*presence.color, [](float part) { return part >= 0 && part <= 1; })) {
+        return invalid_field("color", "must be from 0 to 1");
+    }
+    DIORAMA_TRY(check_limit(presence.selection.size(), limits::selected_nodes, "selected nodes"));
+    if (const auto& pose = presence.viewpoint;
+        pose && !(all(pose->position, finite) && all(pose->orientation, finite) && all(pose->scale, finite))) {
+        return invalid_field("viewpoint", "must be finite");
+    }
+    if (presence.data.text.empty()) return {};
+    DIORAMA_TRY(check_limit(presence.data.text.size(), limits::presence_data_bytes, "bytes of a presence's data"));
+    if (!is_utf8(presence.data.text)) return invalid_field("data", "must be UTF-8");
+    if (auto json = canonical_json(presence.data.text); !json) return std::move(json).error().in_field("data");
+    return {};
 }
 
 }  // namespace diorama::protocol

@@ -1,6 +1,7 @@
 // Checks that several commands share.
 #pragma once
 
+#include <diorama/collab.hpp>
 #include <diorama/result.hpp>
 #include <diorama/types.hpp>
 #include <glm/ext/quaternion_double.hpp>
@@ -16,6 +17,9 @@ Status check_name(std::string_view name, std::string_view field);
 Result<Quat> unit_quaternion(const glm::dquat& value, std::string_view field);
 /// The canonical spelling of an event's data, within its limit. Empty stays empty.
 Result<JsonText> event_data(const JsonText& data, std::string_view field = "data");
+
+/// Refuses what the server would end the connection for.
+Status check_presence(const Presence& presence);
 
 template <class T>
 Result<T> required(const std::optional<T>& value, std::string_view field) {

@@ -40,7 +40,21 @@ void Editor::set_attributes(Slot slot, const Attributes& attributes) {
     set<field::Attributes>(slot, last_attributes_);
 }
 
+void Editor::note_animated(Slot slot, const Shared<Attributes>& old_value, const Shared<Attributes>& value) {
+    const auto note = [&](Animated part, auto member) {
+        if ((*old_value).*member != (*value).*member) index_.animated[raw(part)].edit(slot) = revision_;
+    };
+    note(Animated::visible, &Attributes::visible);
+    note(Animated::rotation_2d, &Attributes::rotation_2d);
+    note(Animated::skew, &Attributes::skew);
+}
+
+void Editor::note_animated(Slot slot, const Shared<Entities>& /*old_value*/, const Shared<Entities>& /*value*/) {
+    index_.animated[raw(Animated::entities)].edit(slot) = revision_;
+}
+
 void Editor::log(Step::Kind kind, Slot slot) {
+    ++reshapes_;
     steps_.push_back({kind, slot, state().ids[slot], state().parents[slot], place_of(state(), slot)});
 }
 
@@ -86,6 +100,7 @@ void Editor::destroy_leaf(Slot slot) {
     observer_->on_destroy(slot, state().ids[slot]);
     if (report_) report_->removed(state(), slot, NodeChange::Kind::destroyed);
     log(Step::Kind::destroyed, slot);
+    ++deaths_;
     dead_values_.push_back(scene_.remove(slot));
 }
 
@@ -94,7 +109,7 @@ void Editor::begin() {
     open_ = true;
 }
 
-void Editor::commit(Effects* effects) {
+void Editor::commit(Effects* effects, std::vector<NodeValues>* dead) {
     if (effects) mentioned_.reserve(state().slot_end);
     commit_structure(effects);
     commit_values(effects);
@@ -102,6 +117,7 @@ void Editor::commit(Effects* effects) {
         for (const Slot slot : effects->after.known.nodes) mentioned_.erase(slot);
         effects->before.known = effects->after.known;
     }
+    if (dead && !dead_values_.empty()) *dead = std::exchange(dead_values_, {});
     close();
 }
 
@@ -151,7 +167,7 @@ void Editor::commit_values(Effects* effects) {
             const Slot slot = log.nodes[row];
             changed_ = true;
             if (index_.births[slot] == revision_) continue;
-            if (!index_.fields[Field::index].mark(slot, revision_) || !effects) continue;
+            if (!index_.mark<Field>(slot, revision_, log.values[row]) || !effects) continue;
             (effects->before.*Field::column).add(slot, std::move(log.values[row]));
             if (!state().alive(slot)) continue;
             mention(slot, *effects);
@@ -166,8 +182,22 @@ void Editor::mention(Slot slot, Effects& effects) {
     effects.after.known.add(slot, state().ids[slot]);
 }
 
+void Editor::mark() {
+    marked_steps_ = steps_.size();
+    for_each_field([&]<class Field>(Field) { marked_rows_[Field::index] = (old_values_.*Field::column).size(); });
+    logged_bytes_ = 0;
+}
+
 void Editor::rollback() {
-    for (; !steps_.empty(); steps_.pop_back()) {
+    marked_steps_ = 0;
+    marked_rows_ = {};
+    rollback_to_mark();
+    close();
+}
+
+void Editor::rollback_to_mark() {
+    for (; steps_.size() > marked_steps_; steps_.pop_back()) {
+        ++reshapes_;
         const Step& step = steps_.back();
         if (step.kind == Step::Kind::created) {
             scene_.remove(step.slot);
@@ -182,16 +212,19 @@ void Editor::rollback() {
     }
     for_each_field([&]<class Field>(Field) {
         auto& log = old_values_.*Field::column;
-        for (std::size_t row = log.size(); row-- > 0;) {
+        for (std::size_t row = log.size(); row-- > marked_rows_[Field::index];) {
             if (state().alive(log.nodes[row])) Field::set(scene_, log.nodes[row], std::move(log.values[row]));
         }
+        log.nodes.resize(marked_rows_[Field::index]);
+        log.values.resize(marked_rows_[Field::index]);
     });
-    close();
+    logged_bytes_ = 0;
 }
 
 void Editor::close() {
     open_ = false;
-    logged_bytes_ = 0;
+    logged_bytes_ = marked_steps_ = 0;
+    marked_rows_ = {};
     empty_out(steps_);
     empty_out(dead_values_);
     for_each_field([&]<class Field>(Field) {

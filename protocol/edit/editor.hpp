@@ -33,6 +33,16 @@ struct Effects {
 /// Between begin() and commit() or rollback(), changes are logged. At other times they are final at once.
 class Editor {
 public:
+    /// A change of the tree's shape. The old parent and place mean nothing for a creation.
+    struct Step {
+        enum class Kind : std::uint8_t { created, reordered, moved, destroyed };
+        Kind kind = Kind::created;
+        Slot slot = root_slot;
+        NodeId id{};
+        Slot old_parent = root_slot;
+        Place old_place{};
+    };
+
     explicit Editor(Scene& scene);
 
     [[nodiscard]] const SceneState& state() const { return scene_.state(); }
@@ -46,6 +56,7 @@ public:
 
     /// Sets the revision that changes are stamped with, and clears changed().
     void stamp_with(Revision revision);
+    [[nodiscard]] Revision revision() const { return revision_; }
     /// True if a change has become final since stamp_with().
     [[nodiscard]] bool changed() const { return changed_; }
 
@@ -57,12 +68,13 @@ public:
         if (report_) report_->touch(state(), slot);
         if (open_) {
             auto& log = old_values_.*Field::column;
-            if (log.nodes.empty() || log.nodes.back() != slot) {
+            if (log.size() == marked_rows_[Field::index] || log.nodes.back() != slot) {
                 logged_bytes_ += sizeof(value) + heap_bytes(value) + heap_bytes(old_value);
                 log.add(slot, old_value);
             }
         } else {
-            index_.fields[Field::index].mark(slot, revision_);
+            index_.mark<Field>(slot, revision_, old_value);
+            if constexpr (requires { note_animated(slot, old_value, value); }) note_animated(slot, old_value, value);
             changed_ = true;
         }
         Field::set(scene_, slot, std::move(value));
@@ -80,8 +92,24 @@ public:
 
     void begin();
     /// Fills `effects`, if given, which takes a revision that nothing else was stamped with.
-    void commit(Effects* effects = nullptr);
+    /// `dead` is given what dead_values() held.
+    void commit(Effects* effects = nullptr, std::vector<NodeValues>* dead = nullptr);
     void rollback();
+    /// Marks the point in the open transaction that rollback_to_mark() returns to, leaving it open.
+    void mark();
+    void rollback_to_mark();
+
+    // The open transaction's log, oldest first.
+    [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
+    /// One for each destroyed step.
+    [[nodiscard]] const std::vector<NodeValues>& dead_values() const { return dead_values_; }
+    /// By slot. A node may have several rows in a column.
+    [[nodiscard]] const Changes& old_values() const { return old_values_; }
+
+    /// These rise whenever a node may have got other ancestors or lost its slot, and whenever one dies.
+    [[nodiscard]] std::uint64_t reshapes() const { return reshapes_; }
+    [[nodiscard]] std::uint64_t deaths() const { return deaths_; }
+
     /// Roughly the memory that the open transaction has taken.
     [[nodiscard]] std::size_t logged_bytes() const { return logged_bytes_; }
 
@@ -90,15 +118,8 @@ public:
     std::vector<NodeChange> take_report();
 
 private:
-    struct Step {
-        enum class Kind : std::uint8_t { created, reordered, moved, destroyed };
-        Kind kind = Kind::created;
-        Slot slot = root_slot;
-        NodeId id{};
-        Slot old_parent = root_slot;
-        Place old_place{};
-    };
-
+    void note_animated(Slot slot, const Shared<Attributes>& old_value, const Shared<Attributes>& value);
+    void note_animated(Slot slot, const Shared<Entities>& old_value, const Shared<Entities>& value);
     void log(Step::Kind kind, Slot slot);
     void destroy_leaf(Slot slot);
     void commit_structure(Effects* effects);
@@ -113,13 +134,16 @@ private:
     Revision revision_{};
     bool changed_ = false;
     Shared<Attributes> last_attributes_;
+    std::uint64_t reshapes_ = 0;
+    std::uint64_t deaths_ = 0;
 
     bool open_ = false;
     std::vector<Step> steps_;
-    /// One for each destroyed step.
     std::vector<NodeValues> dead_values_;
     Changes old_values_;
     std::size_t logged_bytes_ = 0;
+    std::size_t marked_steps_ = 0;
+    std::array<std::size_t, field_count> marked_rows_{};
     /// The nodes that a commit has put among the `known`.
     SlotSet mentioned_;
 

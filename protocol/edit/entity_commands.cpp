@@ -21,7 +21,7 @@ struct Found {
 
 Result<Slot> find_holder(Transaction& transaction, const NodeRef& node, const EntityRef& entity) {
     if (!node.empty() || !entity.id) return transaction.resolve(node);
-    if (const auto slot = transaction.editor.scene().find(*entity.id)) return *slot;
+    if (const auto slot = transaction.editor.scene().find(*entity.id); slot && transaction.reaches(*slot)) return *slot;
     return make_error(Errc::not_found, "no entity has the id {}", raw(*entity.id)).in_field("entity");
 }
 
@@ -79,6 +79,15 @@ bool is_skinned(const Entity& entity) {
     return mesh != nullptr && !mesh->joints.empty();
 }
 
+/// A skin shows where its joints are, so a confined author may add only joints that it can see.
+Status check_joints(Transaction& transaction, const Entity& entity, const Entity& earlier, std::string_view field) {
+    if (!transaction.confined() || !is_skinned(entity)) return {};
+    const auto& joints = std::get<Mesh>(entity.data).joints;
+    if (is_skinned(earlier) && std::get<Mesh>(earlier.data).joints == joints) return {};
+    for (const NodeId joint : joints) DIORAMA_TRY(transaction.resolve(joint, field));
+    return {};
+}
+
 }  // namespace
 
 void follow_copied_joints(Transaction& transaction, std::span<const std::pair<Slot, Slot>> copies) {
@@ -123,7 +132,10 @@ Status apply(Transaction& transaction, const op::Attach& command) {
     if (place == entities.items.end()) {
         DIORAMA_LET(id, transaction.new_id(entity.id == EntityId{} ? std::nullopt : std::optional{entity.id}));
         place = entities.items.insert(place, Entity{.id = id});
+    } else if (entity.id != EntityId{}) {
+        transaction.discard_id(raw(entity.id));
     }
+    DIORAMA_TRY(check_joints(transaction, entity, *place, "entity.joints"));
     transaction.receipt.entities.push_back(entity.id = place->id);
     *place = std::move(entity);
     return store(transaction, slot, std::move(entities));
@@ -136,6 +148,7 @@ Status apply(Transaction& transaction, const op::SetEntity& command) {
     changed.id = found.entity().id;
     if (auto valid = check_entity(transaction, changed); !valid) return std::move(valid).error().in_field("value");
     DIORAMA_TRY(check_name_free(found.entities, changed));
+    DIORAMA_TRY(check_joints(transaction, changed, found.entity(), "value.joints"));
     if (auto* emitter = std::get_if<Emitter>(&changed.data)) {
         const auto& running = std::get<Emitter>(found.entity().data);
         emitter->started_at = running.started_at;

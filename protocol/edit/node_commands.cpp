@@ -45,7 +45,7 @@ Status apply(Transaction& transaction, const op::Ensure& command) {
     if (const auto& name = command.properties.name; name && !names->empty() && *name != names->back()) {
         return invalid_field("name", "must be the last name of the path, or be left out");
     }
-    Slot slot = root_slot;
+    DIORAMA_LET(slot, transaction.resolve_or_root({}, "path"));
     for (std::string& name : *names) {
         DIORAMA_TRY(transaction.spend(1));
         const auto found = transaction.editor.scene().children_named(slot, name, 2);
@@ -67,12 +67,14 @@ Status apply(Transaction& transaction, const op::Ensure& command) {
 
 Status apply(Transaction& transaction, const op::Destroy& command) {
     DIORAMA_LET(slot, resolve_below_root(transaction, command.node, "destroyed"));
+    DIORAMA_TRY(transaction.check_below_top(slot, "destroyed"));
     return transaction.spend(transaction.editor.destroy(slot));
 }
 
 Status apply(Transaction& transaction, const op::Clone& command) {
     const auto& state = transaction.state();
     DIORAMA_LET(top, resolve_below_root(transaction, command.node, "cloned"));
+    if (command.parent.empty()) DIORAMA_TRY(transaction.check_below_top(top, "cloned beside itself"));
     DIORAMA_LET(parent, command.parent.empty() ? state.parents[top] : transaction.resolve(command.parent, "parent"));
 
     absl::flat_hash_map<Slot, Slot> copy_slots{{state.parents[top], parent}};

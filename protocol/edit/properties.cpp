@@ -29,25 +29,6 @@ bool gives_attributes(const Properties& properties) {
     return any;
 }
 
-Status check_compose_mode(const Attributes& attributes) {
-    const bool matrix = attributes.compose == Compose::matrix;
-    const std::array<std::pair<std::string_view, bool>, 7> misplaced{{
-        {"inherit_orientation", matrix && !attributes.inherit_orientation},
-        {"inherit_scale", matrix && !attributes.inherit_scale},
-        {"rotation_2d", !matrix && attributes.rotation_2d != Vec2{0}},
-        {"skew", !matrix && attributes.skew != Vec2{0}},
-        {"anchor", !matrix && attributes.anchor != Vec2{0}},
-        {"node_camera", !matrix && attributes.node_camera},
-        {"pre_matrix", !matrix && attributes.pre_matrix},
-    }};
-    for (const auto& [name, wrong] : misplaced) {
-        if (!wrong) continue;
-        return invalid_field(name, fmt::format(R"(must be at its default unless the node's compose is "{}")",
-                                               matrix ? "components" : "matrix"));
-    }
-    return {};
-}
-
 Result<Attributes> merged_attributes(Attributes attributes, const Properties& properties) {
     for_each_given_attribute(properties, [&]<class Given>(const Given& given, auto member) {
         if constexpr (is_instance<Given, Nullable>) {
@@ -122,6 +103,25 @@ Status set_attributes(Transaction& transaction, Slot slot, const Properties& pro
 }
 
 }  // namespace
+
+Status check_compose_mode(const Attributes& attributes) {
+    const bool matrix = attributes.compose == Compose::matrix;
+    const std::array<std::pair<std::string_view, bool>, 7> misplaced{{
+        {"inherit_orientation", matrix && !attributes.inherit_orientation},
+        {"inherit_scale", matrix && !attributes.inherit_scale},
+        {"rotation_2d", !matrix && attributes.rotation_2d != Vec2{0}},
+        {"skew", !matrix && attributes.skew != Vec2{0}},
+        {"anchor", !matrix && attributes.anchor != Vec2{0}},
+        {"node_camera", !matrix && attributes.node_camera},
+        {"pre_matrix", !matrix && attributes.pre_matrix},
+    }};
+    for (const auto& [name, wrong] : misplaced) {
+        if (!wrong) continue;
+        return invalid_field(name, fmt::format(R"(must be at its default unless the node's compose is "{}")",
+                                               matrix ? "components" : "matrix"));
+    }
+    return {};
+}
 
 Status set_properties(Transaction& transaction, Slot slot, const Properties& properties) {
     Editor& editor = transaction.editor;

@@ -7,6 +7,9 @@ namespace diorama::protocol {
 
 Status set_properties(Transaction& transaction, Slot slot, const Properties& properties);
 
+/// Refuses attributes that a node's compose mode has no use for.
+Status check_compose_mode(const Attributes& attributes);
+
 /// Creates a node from `values`, with `properties` over them. Those of the pose go into the initial state too.
 Result<Slot> create_node(Transaction& transaction, Slot parent, std::optional<NodeId> id, NodeValues&& values,
                          const Properties& properties);

@@ -106,6 +106,7 @@ Status keep_world(Transaction& transaction, Slot slot, Slot parent) {
 Status apply(Transaction& transaction, const op::Reparent& command) {
     const SceneState& state = transaction.state();
     DIORAMA_LET(slot, resolve_below_root(transaction, command.node, "reparented"));
+    DIORAMA_TRY(transaction.check_below_top(slot, "reparented"));
     DIORAMA_LET(parent, transaction.resolve(command.parent, "parent"));
     if (transaction.editor.scene().contains(slot, parent)) {
         return make_error(Errc::cycle, "node {} ({}) cannot go under itself or its own descendant",

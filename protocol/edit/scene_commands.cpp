@@ -19,6 +19,7 @@ Status apply(Transaction& transaction, const op::Emit& command) {
 }
 
 Status apply(Transaction& transaction, const op::SetClock& command) {
+    if (transaction.confined()) return Error{Errc::forbidden, "a confined token cannot set the scene's clock"};
     if (!command.time_scale && !command.paused) return invalid_field("time_scale", "is required, or else paused");
     const double time_scale = command.time_scale.value_or(transaction.clock.time_scale);
     if (time_scale < 0) return invalid_field("time_scale", "must not be negative");

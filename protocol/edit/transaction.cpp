@@ -2,28 +2,44 @@
 
 #include <diorama/limits.hpp>
 
+#include "protocol/edit/scope.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::protocol {
 
 Result<Slot> Transaction::resolve(const NodeRef& node, std::string_view field) {
     if (node.empty()) return invalid_field(field, "is required");
-    auto slot = editor.scene().resolve(node);
+    auto slot = confined() ? resolve_within(editor.scene(), subtree, node, &steps_) : editor.scene().resolve(node);
     if (!slot) return std::move(slot).error().in_field(field);
     return slot;
 }
 
 Result<Slot> Transaction::resolve_or_root(const NodeRef& node, std::string_view field) {
-    return node.empty() ? root_slot : resolve(node, field);
+    if (!node.empty()) return resolve(node, field);
+    return confined() ? resolve("/", field) : root_slot;
+}
+
+bool Transaction::reaches(Slot slot) {
+    if (!confined()) return true;
+    const auto top = editor.scene().find(subtree);
+    return top && editor.scene().contains(*top, slot);
+}
+
+Status Transaction::check_below_top(Slot slot, std::string_view verb) const {
+    if (!confined() || state().ids[slot] != subtree) return {};
+    return make_error(Errc::forbidden, "the top of the token's subtree cannot be {} with that token", verb);
 }
 
 Result<std::uint64_t> Transaction::take_id(std::optional<std::uint64_t> given) {
     if (!given) return ids_.mint();
+    // First, so that the answer tells a confined client nothing of the ids outside.
+    auto claimed = ids_.claim(*given);
+    if (!claimed && confined()) return std::move(claimed).error().in_field("id");
     // The ranges alone would allow it in a fork, which has no record of what clients used.
     if (editor.scene().find(NodeId{*given}) || editor.scene().find(EntityId{*given})) {
         return make_error(Errc::conflict, "the id {} is in use", *given).in_field("id");
     }
-    if (auto claimed = ids_.claim(*given); !claimed) return std::move(claimed).error().in_field("id");
+    if (!claimed) return std::move(claimed).error().in_field("id");
     return *given;
 }
 

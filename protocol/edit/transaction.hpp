@@ -30,7 +30,17 @@ public:
 
     /// An empty reference is refused as missing. Errors name `field`.
     Result<Slot> resolve(const NodeRef& node, std::string_view field = "node");
+    /// An empty reference means "/".
     Result<Slot> resolve_or_root(const NodeRef& node, std::string_view field = "node");
+    /// Nothing for a node that is dead, or outside `subtree`.
+    [[nodiscard]] std::optional<Slot> find(NodeId node) {
+        const auto slot = editor.scene().find(node);
+        return slot && (!confined() || reaches(*slot)) ? slot : std::nullopt;
+    }
+    [[nodiscard]] bool reaches(Slot slot);
+    [[nodiscard]] bool confined() const { return subtree != root_id; }
+    /// Refuses the top of `subtree`, whose place belongs to the outside. `verb` is as in "cannot be moved".
+    [[nodiscard]] Status check_below_top(Slot slot, std::string_view verb) const;
 
     /// The id that the client gave, or else a new one.
     template <class Id>
@@ -39,6 +49,9 @@ public:
         if (!id) return std::move(id).error();
         return Id{*id};
     }
+
+    /// Uses up an id that the client minted and the batch has no use for.
+    void discard_id(std::uint64_t id) { static_cast<void>(ids_.claim(id)); }
 
     /// Counts work, in steps of about one node visited, and memory taken outside the editor.
     /// Fails with `limit_exceeded` once the batch has had too much of either.
@@ -51,6 +64,8 @@ public:
     Receipt receipt;
     std::vector<Event> events;
     std::string_view author;
+    /// References resolve only inside it, and "/" is its top.
+    NodeId subtree = root_id;
     /// Null in a scene that has no assets to refer to.
     const AssetCheck* check_assets = nullptr;
 

@@ -33,7 +33,9 @@ Status SceneHost::begin_in_memory(const StoredScene& scene, const Checkpoint* st
 
 void SceneHost::start(const StoredScene& scene, std::unique_ptr<Authority> authority) {
     authority->scene().update_worlds();
-    authority->check_assets_with(check_assets_);
+    if (check_assets_) {
+        authority->check_assets_with([this](const Entity& entity, const Rights&) { return check_assets_(entity); });
+    }
     owner_ = std::make_unique<SceneOwner>(scene, protocol::Epoch{random_id()}, std::move(authority), metrics_,
                                           Instant::clock::now());
     pool_.post([self = shared_from_this()] { self->run(); });

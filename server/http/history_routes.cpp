@@ -148,7 +148,7 @@ Status diff_revisions(Inquiry& inquiry) {
 void write_past(const Inquiry& inquiry, const std::shared_ptr<const Checkpoint>& past, const std::string& user) {
     on_scene(inquiry.directory, inquiry.call, [inquiry, past, user](SceneOwner& owner) -> Status {
         if (owner.uid() != inquiry.scene.uid) return Error{Errc::conflict, "the scene has been deleted and made anew"};
-        owner.write([past, user](Authority& authority) { return authority.restore(*past, user); },
+        owner.write([past, user](Authority& authority) { return authority.restore(*past, {.author = user}); },
                     [call = inquiry.call](const Result<Receipt>& receipt) {
                         if (!receipt) return call->reply(receipt.error());
                         call->reply(json_response(diorama::to_json(*receipt)));

@@ -9,11 +9,11 @@ namespace diorama::server {
 
 BOOST_DESCRIBE_STRUCT(Reservation, (), (revision, server_id, client))
 BOOST_DESCRIBE_STRUCT(Answer, (), (sequence, receipt, error))
-BOOST_DESCRIBE_STRUCT(ClientRow, (), (client, last_sequence, settled, ids, answers))
+BOOST_DESCRIBE_STRUCT(ClientRow, (), (client, last_sequence, settled, ids, answers, token))
 BOOST_DESCRIBE_STRUCT(ClientChanges, (), (rows, forgotten, forgotten_end, next_range))
 BOOST_DESCRIBE_ENUM(RecordKind, batch, motion, bookkeeping)
 BOOST_DESCRIBE_STRUCT(Record, (),
                       (kind, revision, time_us, author, client, sequence, summary, before, after, clock, scheduler,
-                       clients, reservation))
+                       clients, reservation, untied, tied))
 
 }  // namespace diorama::server

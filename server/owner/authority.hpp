@@ -7,10 +7,16 @@
 #include "server/owner/client_table.hpp"
 #include "server/owner/counters.hpp"
 #include "server/owner/record.hpp"
+#include "server/rights.hpp"
 #include "server/scheduler/scheduler.hpp"
 #include "server/stream/event_log.hpp"
 
 namespace diorama::server {
+
+struct Collaboration;
+
+/// As an AssetCheck, for the rights of a batch's author. Undo, redo and restore ask with Rights{}, if at all.
+using AssetGate = std::function<Status(const Entity&, const Rights&)>;
 
 struct BatchOrigin {
     std::string author{};
@@ -20,6 +26,11 @@ struct BatchOrigin {
     std::uint64_t settled = 0;
     /// The batch only sets properties, and yields no record of its own.
     bool transient = false;
+    Rights rights{};
+    /// Unless it is 0, a run of one client's batches with the same number is one step to undo.
+    std::uint64_t gesture = 0;
+    /// What its ties hang on, and whose locks admit it. 0 if it came over none.
+    ConnectionId connection{};
 };
 
 ///     Authority scene;
@@ -48,6 +59,7 @@ public:
     [[nodiscard]] Editor& editor() { return editor_; }
     [[nodiscard]] Scheduler& scheduler() { return scheduler_; }
     [[nodiscard]] ClientTable& clients() { return clients_; }
+    [[nodiscard]] Collaboration& collaboration() { return *collaboration_; }
     [[nodiscard]] const Counters& counters() const { return counters_; }
     [[nodiscard]] const EventLog& events() const { return events_; }
 
@@ -57,9 +69,17 @@ public:
     /// All of the batch, at a new revision, or none of it. Inside a tick, it shares the tick's revision.
     Result<Receipt> apply(const Batch& commands, const BatchOrigin& origin = {});
     /// Makes the tree, actions, clips and timers those of `past`, as one new revision. The clock goes on.
-    Result<Receipt> restore(const Checkpoint& past, const std::string& author);
+    /// It needs an editor who is not confined, and is refused if it would change what someone else has locked.
+    Result<Receipt> restore(const Checkpoint& past, const BatchOrigin& origin);
+    /// Refuses a viewer, and a token that has been revoked.
+    [[nodiscard]] Status check_writer(const Rights& rights) const;
+    /// Ends the actions, playbacks and timers that were started with a token.
+    void cancel_work_of(TokenId token);
+    /// Destroys the nodes whose connections have ended, as one new revision.
+    /// Straight after start() it needs no reservation: should that revision be lost, the next start repeats it exactly.
+    void destroy_strays();
     /// A new client's id, or 0 if none is reserved.
-    ClientId admit_client();
+    ClientId admit_client(const Rights& rights = {});
     /// Grants a client more ids. Tell it only once the record is durable.
     Result<IdRange> reserve_ids(ClientId client, std::uint64_t count);
 
@@ -69,7 +89,9 @@ public:
     void skip(double dt);
     [[nodiscard]] bool ticking() const { return ticking_; }
 
-    void check_assets_with(AssetCheck check) { check_assets_ = std::move(check); }
+    void check_assets_with(AssetGate check) { check_assets_ = std::move(check); }
+    /// Call it before start(), which ends the work of dead tokens. It is asked for each batch, and never of token 0.
+    void check_tokens_with(std::function<bool(TokenId)> lives) { token_lives_ = std::move(lives); }
 
     /// Told of the changes of each batch and each tick, once it is over. An empty one stops that.
     void listen(std::function<void(const std::vector<NodeChange>&)> listener);
@@ -93,12 +115,12 @@ public:
     void trim();
 
 private:
-    class BatchIds;
-    using Work = std::function<Status(Transaction&)>;
+    /// One transaction: authority_writes.cpp.
+    class Write;
 
     [[nodiscard]] Revision next_revision() const { return Revision{raw(revision_) + 1}; }
-    Result<Receipt> transact(const Work& work, std::string_view author, BatchIds& ids, Effects* effects);
-    Result<Receipt> apply_in_tick(const Batch& commands, std::string_view author, std::size_t& steps);
+    Result<Receipt> apply_in_tick(const Batch& commands, const BatchOrigin& origin, std::size_t& steps);
+    void cancel_revoked_work();
     void record_batch(Effects effects, const BatchOrigin& origin, std::string summary,
                       std::optional<ClientChanges> clients);
     void advance_revision();
@@ -111,7 +133,8 @@ private:
 
     protocol::Scene scene_;
     Editor editor_{scene_};
-    Scheduler scheduler_{editor_};
+    std::unique_ptr<Collaboration> collaboration_;
+    Scheduler scheduler_;
     ClientTable clients_;
     Counters counters_;
     EventLog events_;
@@ -129,7 +152,8 @@ private:
     SceneClock recorded_clock_;
     bool has_motion_ = false;
 
-    AssetCheck check_assets_;
+    AssetGate check_assets_;
+    std::function<bool(TokenId)> token_lives_;
     bool ticking_ = false;
     std::vector<Event> new_events_;
     std::function<void(const std::vector<NodeChange>&)> listener_;

@@ -1,7 +1,8 @@
-// The half of Authority that yields records and replays them.
+// The part of Authority that yields records and replays them.
 
 #include "protocol/support.hpp"
 #include "server/owner/authority.hpp"
+#include "server/owner/collaboration.hpp"
 #include "server/stream/planner.hpp"
 
 namespace diorama::server {
@@ -34,6 +35,7 @@ Status Authority::replay(const Record& record) {
     if (auto applied = replayer_->apply(record.after); !applied) return Error{Errc::damaged, applied.error().message};
     if (!record.scheduler.empty()) DIORAMA_TRY(scheduler_.replay(record.scheduler));
     if (record.clients) clients_.replay(*record.clients);
+    collaboration_->ties.replay(record.untied, record.tied);
     if (record.reservation) stored_reservation_ = record.reservation;
     revision_ = record.revision;
     clock_ = record.clock;
@@ -53,6 +55,8 @@ void Authority::start(Keeping keeping) {
     editor_.stamp_with(next_revision());
     scene_.index_names();
     scheduler_.finish_replay();
+    cancel_revoked_work();
+    has_motion_ = scheduler_.has_changes();
     renew_reservation();
 }
 
@@ -66,6 +70,7 @@ void Authority::push_present(Record record) {
     record.revision = recorded_ = revision_;
     record.clock = recorded_clock_ = clock_;
     if (scheduler_.has_changes()) record.scheduler = scheduler_.take_changes();
+    collaboration_->ties.take_changes(record.untied, record.tied);
     has_motion_ = false;
     push(std::move(record));
 }
@@ -115,7 +120,8 @@ Checkpoint Authority::checkpoint() {
              .clock = recorded_clock_,
              .scheduler = scheduler_.whole(),
              .clients = clients_.whole(),
-             .reservation = keeps_records_ ? counters_.latest() : counters_.used(revision_)}};
+             .reservation = keeps_records_ ? counters_.latest() : counters_.used(revision_),
+             .tied = collaboration_->ties.whole()}};
 }
 
 std::vector<Record> Authority::take_records() { return std::exchange(records_, {}); }

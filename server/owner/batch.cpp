@@ -1,16 +1,35 @@
 #include "server/owner/batch.hpp"
 
-#include <diorama/limits.hpp>
-
 #include "protocol/codec/validate.hpp"
 #include "protocol/edit/commands.hpp"
 #include "protocol/edit/entities.hpp"
+#include "protocol/edit/properties.hpp"
 #include "protocol/support.hpp"
+#include "server/collab/limits.hpp"
 
 namespace diorama::server {
 namespace {
 
-Status run_command(Transaction& transaction, Scheduler& scheduler, const Command& command) {
+Status tie(BatchContext& context, const op::Tie& command) {
+    Transaction& transaction = context.transaction;
+    const Ties& ties = context.collaboration.ties;
+    const ConnectionId connection = context.actor.connection;
+    if (connection == ConnectionId{}) return invalid("tie needs a connection, which HTTP requests and timers lack");
+    DIORAMA_LET(slot, protocol::resolve_below_root(transaction, command.node, "tied"));
+    DIORAMA_TRY(transaction.check_below_top(slot, "tied"));
+    DIORAMA_TRY(context.collaboration.guard.check(transaction, context.actor, slot, Reach::subtree));
+    const NodeId node = transaction.state().ids[slot];
+    if (const auto holder = ties.holder_of(node)) {
+        if (*holder == connection) return {};
+        return make_error(Errc::conflict, "node {} is tied to another connection", raw(node)).in_field("node");
+    }
+    context.new_ties.emplace(node, connection);
+    return check_limit(ties.size() + context.new_ties.size(), limits::tied_nodes, "tied nodes in a scene");
+}
+
+Status run_command(BatchContext& context, const Command& command) {
+    Transaction& transaction = context.transaction;
+    Scheduler& scheduler = context.scheduler;
     DIORAMA_TRY(protocol::validate(command));
     if (const auto* timer = std::get_if<op::AddTimer>(&command.op)) hold_assets(transaction, timer->commands);
     DIORAMA_TRY(std::visit(
@@ -18,8 +37,10 @@ Status run_command(Transaction& transaction, Scheduler& scheduler, const Command
             if constexpr (std::is_same_v<Op, std::monostate>) {
                 return invalid("unknown op");
             } else if constexpr (std::is_same_v<Op, op::Expect> || std::is_same_v<Op, op::Undo> ||
-                                 std::is_same_v<Op, op::Redo> || std::is_same_v<Op, op::Tie>) {
+                                 std::is_same_v<Op, op::Redo>) {
                 return make_error(Errc::unsupported, "this server does not have {}", Op::json_name);
+            } else if constexpr (std::is_same_v<Op, op::Tie>) {
+                return tie(context, op);
             } else if constexpr (requires { scheduler.apply(transaction, op); }) {
                 return scheduler.apply(transaction, op);
             } else {
@@ -27,6 +48,7 @@ Status run_command(Transaction& transaction, Scheduler& scheduler, const Command
             }
         },
         command.op));
+    DIORAMA_TRY(context.check_locks());
     return transaction.spend(1);
 }
 
@@ -43,10 +65,10 @@ bool is_one_of(const Command& command) {
 
 }  // namespace
 
-Status run_batch(Transaction& transaction, Scheduler& scheduler, const Batch& commands) {
+Status run_batch(BatchContext& context, const Batch& commands) {
     DIORAMA_TRY(check_limit(commands.size(), limits::batch_commands, "commands in a batch"));
     for (std::size_t index = 0; index < commands.size(); ++index) {
-        if (auto status = run_command(transaction, scheduler, commands[index]); !status) {
+        if (auto status = run_command(context, commands[index]); !status) {
             return std::move(status).error().in_command(index);
         }
     }

@@ -1,12 +1,29 @@
 // Runs the commands of a batch, each by whoever knows it.
 #pragma once
 
+#include "server/owner/collaboration.hpp"
 #include "server/scheduler/scheduler.hpp"
 
 namespace diorama::server {
 
+/// A transaction, with what the server adds to it.
+struct BatchContext {
+    Transaction& transaction;
+    Scheduler& scheduler;
+    Collaboration& collaboration;
+    const Actor& actor;
+
+    /// They take effect only if the batch does.
+    std::map<NodeId, ConnectionId> new_ties{};
+    bool passes_locks = false;
+    Guard::Progress checked{};
+
+    /// Checks what has been done since the last call.
+    Status check_locks() { return collaboration.guard.check_log(transaction, actor, checked); }
+};
+
 /// Stops at the first refusal, which names its command. The caller rolls back.
-Status run_batch(Transaction& transaction, Scheduler& scheduler, const Batch& commands);
+Status run_batch(BatchContext& context, const Batch& commands);
 
 /// Refuses a batch that does more than set properties.
 Status check_transient(const Batch& commands);

@@ -8,11 +8,18 @@
 namespace diorama::server {
 namespace {
 
+std::size_t obstacle_bytes(const Obstacle& obstacle) {
+    return obstacle.property.size() + obstacle.value.text.size() + obstacle.user.size();
+}
+
 std::size_t answer_bytes(const Answer& answer) {
-    if (!answer.receipt) return sizeof(answer) + (answer.error ? answer.error->message.size() : 0);
+    if (answer.error) return sizeof(answer) + answer.error->message.size() + obstacle_bytes(*answer.error->obstacle);
+    if (!answer.receipt) return sizeof(answer);
     const Receipt& receipt = *answer.receipt;
     const auto ids = receipt.created.size() + receipt.entities.size() + receipt.clips.size() + receipt.timers.size();
-    return sizeof(answer) + ids * sizeof(NodeId);
+    std::size_t bytes = sizeof(answer) + ids * sizeof(NodeId);
+    for (const Obstacle& obstacle : receipt.skipped) bytes += sizeof(obstacle) + obstacle_bytes(obstacle);
+    return bytes;
 }
 
 void drop_oldest_ranges(std::vector<IdRange>& ranges) {
@@ -40,6 +47,11 @@ IdRange ClientTable::first_ids(ClientId client) {
 }
 
 bool ClientTable::remembers(ClientId client) const { return client >= forgotten_end_ || by_client_.contains(client); }
+
+std::optional<TokenId> ClientTable::token_of(ClientId client) const {
+    const auto entry = by_client_.find(client);
+    return entry == by_client_.end() ? std::nullopt : std::optional{entry->second->row.token};
+}
 
 std::optional<Answer> ClientTable::earlier_answer(ClientId client, std::uint64_t sequence) const {
     const auto entry = by_client_.find(client);
@@ -78,6 +90,12 @@ Result<ClientChanges> ClientTable::grant(ClientId client, std::uint64_t count) {
     return change(std::move(row));
 }
 
+ClientChanges ClientTable::bind(ClientId client, TokenId token) {
+    ClientRow row = heading(client);
+    row.token = token;
+    return change(std::move(row));
+}
+
 ClientChanges ClientTable::change(ClientRow row) {
     drop_oldest_ranges(row.ids);
     merge(row);
@@ -102,7 +120,7 @@ void ClientTable::merge(const ClientRow& row) {
 
     Entry& entry = entries_.back();
     bytes_ -= entry.bytes;
-    entry.row = {row.client, row.last_sequence, row.settled, row.ids};
+    entry.row = {row.client, row.last_sequence, row.settled, row.ids, {}, row.token};
     for (const Answer& answer : row.answers) entry.bytes += answer_bytes(entry.answers.emplace_back(answer));
     const auto too_many = [&] {
         return entry.answers.size() > limits::unsettled_batches ||

@@ -9,7 +9,8 @@
 
 namespace diorama::server {
 
-/// A client has a row only once it has written, so viewers cost the store nothing.
+/// A client has a row only once it has written, or has connected with a token that may, so viewers cost the store
+/// nothing.
 class ClientTable {
 public:
     ClientTable();
@@ -18,6 +19,8 @@ public:
 
     /// False if the client's row may have been dropped, so that its retries cannot be told from new batches.
     [[nodiscard]] bool remembers(ClientId client) const;
+    /// The token that the client is bound to, if it has a row.
+    [[nodiscard]] std::optional<TokenId> token_of(ClientId client) const;
     /// The earlier answer to this batch, `expired` if that is no longer kept, or nothing if the batch is new.
     [[nodiscard]] std::optional<Answer> earlier_answer(ClientId client, std::uint64_t sequence) const;
     [[nodiscard]] std::vector<IdRange> unused_ids(ClientId client) const;
@@ -25,6 +28,7 @@ public:
     /// These return what a record needs, to make the same change.
     ClientChanges answer(ClientId client, Answer answer, std::uint64_t settled, std::vector<IdRange> unused_ids);
     Result<ClientChanges> grant(ClientId client, std::uint64_t count);
+    ClientChanges bind(ClientId client, TokenId token);
 
     /// A connected client's row is never dropped.
     void connect(ClientId client) { ++connections_[client]; }

@@ -1,8 +1,9 @@
-// The half of SceneOwner that talks with its peers.
+// The part of SceneOwner that talks with its peers.
 
 #include <diorama/limits.hpp>
 
 #include "protocol/codec/wire.hpp"
+#include "server/owner/confined_view.hpp"
 #include "server/owner/peer.hpp"
 
 namespace diorama::server {
@@ -15,27 +16,16 @@ Error no_identity() {
     return {Errc::unavailable, "the store could not be written when this client connected; connect again"};
 }
 
-/// A view that is being resumed may have roots that have died since.
-Result<View> resolve_view(protocol::Scene& scene, const protocol::Subscribe& request) {
-    DIORAMA_TRY(check_limit(request.roots.size(), limits::view_roots, "roots in a view"));
-    std::vector<NodeId> roots;
-    for (const NodeRef& root : request.roots) {
-        if (request.resume && !root.id) return invalid_field("roots", "must be ids when resuming");
-        if (request.resume) {
-            roots.push_back(*root.id);
-            continue;
-        }
-        auto slot = scene.resolve(root);
-        if (!slot) return std::move(slot).error().in_field("roots");
-        roots.push_back(scene.state().ids[*slot]);
-    }
-    return View{std::move(roots)};
+/// A client belongs to the token that it first came with. One with no row has neither answers nor ids to take.
+bool may_claim(const ClientTable& clients, ClientId client, const Rights& rights) {
+    const auto owner = clients.token_of(client);
+    return owner ? *owner == rights.token : rights.token == TokenId{} || rights.role < Role::editor;
 }
 
 }  // namespace
 
-void SceneOwner::connect(ConnectionId id, protocol::Hello hello, std::shared_ptr<Link> link) {
-    Peer& peer = *(peers_[id] = std::make_unique<Peer>(Peer{id, std::move(link)}));
+void SceneOwner::connect(ConnectionId id, protocol::Hello hello, std::shared_ptr<Link> link, Rights rights) {
+    Peer& peer = *(peers_[id] = std::make_unique<Peer>(Peer{id, std::move(link), rights}));
     if (closed_) return fail(peer, *closed_);
     peer.waiting.push_back({std::move(hello)});
     serve_waiting(peer);
@@ -46,6 +36,7 @@ void SceneOwner::disconnect(ConnectionId id) {
     if (peer == peers_.end()) return;
     if (const auto client = peer->second->client) authority_->clients().disconnect(*client);
     if (peer->second->subscriber.active()) --subscribers_;
+    leave(*peer->second);
     peers_.erase(peer);
     flush_wanted_ |= slowest_.has_value();
 }
@@ -117,8 +108,8 @@ void SceneOwner::handle(Peer& peer, const protocol::Hello& hello) {
     ClientTable& clients = authority_->clients();
     const auto& claim = hello.identity;
     const bool returning = claim && claim->scene == uid() && authority_->counters().was_issued(claim->client) &&
-                           clients.remembers(claim->client);
-    const ClientId client = returning ? claim->client : authority_->admit_client();
+                           clients.remembers(claim->client) && may_claim(clients, claim->client, peer.rights);
+    const ClientId client = returning ? claim->client : authority_->admit_client(peer.rights);
     clients.connect(client);
     peer.client = client;
     peer.user = hello.user;
@@ -128,7 +119,11 @@ void SceneOwner::handle(Peer& peer, const protocol::Hello& hello) {
                                   info().settings,
                                   ClientTable::first_ids(client),
                                   limits::window_deltas,
-                                  limits::window_bytes});
+                                  limits::window_bytes,
+                                  peer.id,
+                                  peer.user,
+                                  peer.rights.role,
+                                  peer.rights.subtree});
 }
 
 Result<Receipt> SceneOwner::answer(const Peer& peer, const protocol::Submit& submit) {
@@ -141,7 +136,8 @@ Result<Receipt> SceneOwner::answer(const Peer& peer, const protocol::Submit& sub
     }
     if (!submit.transient || journal_.failure) DIORAMA_TRY(writable());
     if (peer.client == ClientId{}) return no_identity();
-    return run_batch(submit.commands, {peer.user, *peer.client, submit.sequence, submit.settled, submit.transient});
+    return run_batch(submit.commands, {peer.user, *peer.client, submit.sequence, submit.settled, submit.transient,
+                                       peer.rights, submit.gesture, peer.id});
 }
 
 Result<Revision> SceneOwner::handle(Peer& peer, const protocol::Submit& submit) {
@@ -159,7 +155,9 @@ Result<Revision> SceneOwner::handle(Peer& peer, const protocol::Submit& submit) 
 }
 
 void SceneOwner::handle(Peer& peer, const protocol::ReserveIds& request) {
-    if (const auto possible = writable(); !possible) return reply_now(peer, Failure{request.request, possible.error()});
+    for (const Status& possible : {authority_->check_writer(peer.rights), writable()}) {
+        if (!possible) return reply_now(peer, Failure{request.request, possible.error()});
+    }
     auto ids = peer.client == ClientId{} ? no_identity() : authority_->reserve_ids(*peer.client, request.count);
     if (!ids) return reply_now(peer, Failure{request.request, std::move(ids).error()});
     reply_when_durable(peer, request.request, protocol::IdsReserved{request.request, *ids});
@@ -167,12 +165,13 @@ void SceneOwner::handle(Peer& peer, const protocol::ReserveIds& request) {
 
 void SceneOwner::handle(Peer& peer, const protocol::Subscribe& request) {
     auto view = request.encoding == Encoding::plain
-                    ? resolve_view(authority_->scene(), request)
+                    ? resolve_view(authority_->scene(), request, peer.rights)
                     : Error{Errc::unsupported, "this server has only the plain encoding"};
     if (!view) return reply_now(peer, Failure{request.request, std::move(view).error()});
 
-    if (const auto& point = request.resume;
-        point && point->epoch == epoch_ && point->revision <= authority_->revision()) {
+    if (const auto& point = request.resume; point && point->epoch == epoch_ &&
+                                            point->revision <= authority_->revision() &&
+                                            may_resume(authority_->editor(), request, peer.rights)) {
         peer.subscriber.resume_from({*view, point->revision});
         metrics_.resumes.add();
     } else if (point) {
@@ -198,7 +197,7 @@ void SceneOwner::handle(Peer& peer, const protocol::Sync& request) {
 
 void SceneOwner::handle(Peer& peer, const protocol::Step& request) {
     const auto possible = writable();
-    auto receipt = possible ? run_step(request) : possible.error();
+    auto receipt = possible ? run_step(request, peer.rights) : possible.error();
     if (!receipt) return reply_now(peer, Failure{request.request, std::move(receipt).error()});
     peer.subscriber.expect_delta();
     flush_now_ = true;
@@ -247,6 +246,7 @@ void SceneOwner::fail(Peer& peer, const Error& error) {
     reply_now(peer, Failure{0, error});
     std::exchange(peer.link, nullptr)->close();
     peer.waiting.clear();
+    leave(peer);
 }
 
 }  // namespace diorama::server

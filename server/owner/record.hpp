@@ -33,6 +33,8 @@ struct ClientRow {
     /// Granted and not yet used.
     std::vector<IdRange> ids{};
     std::vector<Answer> answers{};
+    /// The only token that may connect as this client.
+    TokenId token{};
 };
 
 struct ClientChanges {
@@ -68,6 +70,9 @@ struct Record {
     SchedulerChanges scheduler{};
     std::optional<ClientChanges> clients{};
     std::optional<Reservation> reservation{};
+    /// Nodes that ceased to be tied to a connection, and then those that became so.
+    std::vector<NodeId> untied{};
+    std::vector<NodeId> tied{};
 };
 
 /// A whole scene, as of one record. Any thread may read it.

@@ -30,8 +30,10 @@ SceneOwner::SceneOwner(StoredScene scene, protocol::Epoch epoch, std::unique_ptr
       extensions_{*authority_, [this] { return writable(); }},
       publisher_{authority_->editor(), authority_->events(), metrics},
       ticks_{now, scene_.info.settings.tick_rate},
-      now_{now} {
+      now_{now},
+      room_{std::make_unique<Room>(*authority_)} {
     authority_->start(info().settings.in_memory ? Authority::Keeping::nothing : Authority::Keeping::records);
+    authority_->destroy_strays();
     flushed_ = authority_->revision();
 }
 
@@ -96,8 +98,8 @@ void SceneOwner::apply(Batch commands, BatchOrigin origin, Written done) {
           std::move(done));
 }
 
-void SceneOwner::step(protocol::Step step, Written done) {
-    write([this, step](Authority&) { return run_step(step); }, std::move(done));
+void SceneOwner::step(protocol::Step step, Written done, Rights rights) {
+    write([this, step, rights](Authority&) { return run_step(step, rights); }, std::move(done));
 }
 
 Result<Receipt> SceneOwner::run_batch(const Batch& commands, const BatchOrigin& origin) {
@@ -106,7 +108,9 @@ Result<Receipt> SceneOwner::run_batch(const Batch& commands, const BatchOrigin& 
     return receipt;
 }
 
-Result<Receipt> SceneOwner::run_step(const protocol::Step& step) {
+Result<Receipt> SceneOwner::run_step(const protocol::Step& step, const Rights& rights) {
+    DIORAMA_TRY(authority_->check_writer(rights));
+    if (rights.confined()) return Error{Errc::forbidden, "a confined token cannot step the scene's clock"};
     const double dt = step.dt.value_or(1 / info().settings.tick_rate);
     if (!std::isfinite(dt) || dt < 0) return invalid_field("dt", "must be finite, and not negative");
     DIORAMA_TRY(check_limit(step.ticks, limits::step_ticks, "ticks in one step"));
@@ -177,11 +181,14 @@ std::size_t SceneOwner::run_ticks(std::size_t due) {
 std::size_t SceneOwner::advance(Instant now) {
     now_ = now;
     if (closed_) return 0;
+    room_->locks.expire(now);
+    if (authority_->can_advance()) authority_->destroy_strays();
     const std::size_t due = ticks_.take_due(now);
     const std::size_t ran = due > 0 ? run_ticks(due) : 0;
 
     flush_wanted_ |= authority_->revision() != flushed_;
     if (flush_now_ || (flush_wanted_ && (due > 0 || !flushes_on_ticks()))) flush();
+    send_rosters();
 
     if (!may_cut_motion()) {
         motion_due_.reset();
@@ -197,8 +204,10 @@ std::size_t SceneOwner::advance(Instant now) {
 
 std::optional<Instant> SceneOwner::next_wake() const {
     if (closed_) return std::nullopt;
-    if (!animated() && !flush_wanted_) return motion_due_;
-    return std::min(ticks_.next(), motion_due_.value_or(Instant::max()));
+    Instant wake = next_collaboration_wake().value_or(Instant::max());
+    if (motion_due_) wake = std::min(wake, *motion_due_);
+    if (animated() || flush_wanted_) wake = std::min(wake, ticks_.next());
+    return wake == Instant::max() ? std::nullopt : std::optional{wake};
 }
 
 void SceneOwner::flush() {
@@ -232,6 +241,7 @@ void SceneOwner::close(Error reason) {
     flush();
     closed_ = std::move(reason);
     for (auto& [id, peer] : peers_) fail(*peer, *closed_);
+    if (authority_->can_advance()) authority_->destroy_strays();
     resume_waiting();
     tell_observers();
     authority_->finish();

@@ -40,21 +40,29 @@ public:
 
     // Writes that come from no peer. Each waits while the journal lags, and calls `done` once it is durable.
     void apply(Batch commands, BatchOrigin origin, Written done);
-    /// The receipt holds only the revision.
-    void step(protocol::Step step, Written done);
+    /// The receipt holds only the revision. It needs an editor who is not confined.
+    void step(protocol::Step step, Written done, Rights rights = {});
     void write(Write work, Written done);
     /// Calls `done` once the journal holds the present revision, motion and transient batches included.
     void when_durable(std::function<void(Status)> done);
     /// Calls `work` once writes are possible, or are known to fail.
     void when_writable(std::function<void(Status)> work);
 
-    void connect(ConnectionId id, protocol::Hello hello, std::shared_ptr<Link> link);
+    /// With a token, `hello.user` must be the token's user.
+    void connect(ConnectionId id, protocol::Hello hello, std::shared_ptr<Link> link, Rights rights = {});
     void receive(ConnectionId id, protocol::Message message, InputTicket ticket = {});
     /// Calls `then` after the peer's earlier messages, and straight after `batch`, which is answered as usual.
     /// It is given an error if the batch was refused, or the scene is no longer at its revision.
     void in_turn(ConnectionId id, std::optional<protocol::Submit> batch, InputTicket ticket,
                  std::function<void(Status)> then);
     void disconnect(ConnectionId id);
+
+    /// Ends the token's connections, and the actions, playbacks and timers that were started with it.
+    void revoke(TokenId token);
+    /// Every participant and lock, as far as `rights` may know of them.
+    [[nodiscard]] protocol::Roster roster(const Rights& rights);
+    /// Ends the lock on that very node, and returns it. It needs an admin.
+    Result<Lock> break_lock(const NodeRef& node, const Rights& rights);
 
     /// Calls `observer` after each flush and on closing, until it returns false.
     void observe(std::function<bool()> observer) { observers_.push_back(std::move(observer)); }
@@ -77,6 +85,7 @@ public:
 
 private:
     struct Peer;
+    struct Room;
 
     [[nodiscard]] bool must_wait() const;
     [[nodiscard]] Status writable() const;
@@ -84,7 +93,7 @@ private:
     [[nodiscard]] bool flushes_on_ticks() const;
     [[nodiscard]] bool all_durable() const { return journal_.durable_records >= authority_->record_count(); }
     void after_records(std::function<void(Status)> done);
-    Result<Receipt> run_step(const protocol::Step& step);
+    Result<Receipt> run_step(const protocol::Step& step, const Rights& rights);
     Result<Receipt> run_batch(const Batch& commands, const BatchOrigin& origin);
     void resume_waiting();
     [[nodiscard]] bool may_cut_motion() const;
@@ -110,7 +119,17 @@ private:
     void reply_when_durable(const Peer& peer, std::uint64_t request, protocol::Message message);
     void acknowledge_durable(Peer& peer);
     static void send_replies(Peer& peer);
-    static void fail(Peer& peer, const Error& error);
+    void fail(Peer& peer, const Error& error);
+
+    // peer_collaboration.cpp
+    void handle(Peer& peer, const protocol::SetPresence& request);
+    void handle(Peer& peer, const protocol::NextRoster& request);
+    void handle(Peer& peer, const protocol::TakeLock& request);
+    void handle(Peer& peer, const protocol::ReleaseLock& request);
+    /// Ends a peer's presence, locks and ties.
+    void leave(Peer& peer);
+    void send_rosters();
+    [[nodiscard]] std::optional<Instant> next_collaboration_wake() const;
 
     StoredScene scene_;
     protocol::Epoch epoch_;
@@ -122,6 +141,7 @@ private:
     Instant now_;
 
     std::map<ConnectionId, std::unique_ptr<Peer>> peers_;
+    std::unique_ptr<Room> room_;
     /// At the next tick, or at once.
     bool flush_wanted_ = false;
     bool flush_now_ = false;

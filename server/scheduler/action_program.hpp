@@ -36,6 +36,7 @@ struct Program {
     std::uint32_t word_count = 0;
     /// It has a fade or a tint.
     bool has_colors = false;
+    bool removes_node = false;
     std::vector<NetEffect> iterations;
 };
 

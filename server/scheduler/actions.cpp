@@ -37,6 +37,7 @@ void Actions::rollback() {
 Status Actions::run(Transaction& transaction, const op::RunAction& command) {
     DIORAMA_LET(slot, transaction.resolve(command.node));
     DIORAMA_TRY(protocol::check_name(command.tag, "tag"));
+    DIORAMA_TRY(stage_.check_unlocked(transaction, slot));
     const ActionHost host{slot == root_slot, stage_.state().attributes[slot]->compose};
     if (auto checked = check_action(command.action, host); !checked) {
         return std::move(checked).error().in_field("action");
@@ -52,8 +53,10 @@ Status Actions::run(Transaction& transaction, const op::RunAction& command) {
     Action action = command.action;
     make_canonical(action);
     const std::size_t bytes = weight_bytes(action) + command.tag.size();
-    const std::size_t row =
-        append({stage_.next_serial(), node, command.tag, std::string{transaction.author}, std::move(action)}, slot);
+    const std::size_t row = append(
+        {stage_.next_serial(), node, command.tag, std::string{transaction.author}, std::move(action), stage_.mandate()},
+        slot);
+    if (table_.details[row].program.removes_node) DIORAMA_TRY(transaction.check_below_top(slot, "removed"));
     DIORAMA_TRY(check_limit(live_.parts, limits::running_action_parts, "parts of running actions"));
     ActionRunner{stage_.editor, transaction.events}.start(view(row));
     return transaction.spend(part_count(row) + table_.details[row].start_colors.size(), bytes);
@@ -62,6 +65,7 @@ Status Actions::run(Transaction& transaction, const op::RunAction& command) {
 Status Actions::stop(Transaction& transaction, const op::StopAction& command) {
     DIORAMA_LET(slot, transaction.resolve(command.node));
     if (command.tag.empty()) return invalid_field("tag", "is required; stop_all_actions stops untagged actions");
+    DIORAMA_TRY(stage_.check_unlocked(transaction, slot));
     const NodeId node = stage_.state().ids[slot];
     DIORAMA_TRY(transaction.spend(count_on(node) * tag_steps));
     end_tagged(node, command.tag);
@@ -75,8 +79,37 @@ void Actions::stop_all(NodeId node) {
     for (const Serial serial : serials) end(first_row_from(serial));
 }
 
+void Actions::cancel(const std::function<bool(const Mandate&)>& ends) {
+    for (std::size_t row = 0; row < table_.runs.size(); ++row) {
+        if (table_.runs[row].alive && ends(table_.details[row].started.mandate)) end(row);
+    }
+}
+
+std::optional<std::string> Actions::other_author_on(NodeId node, std::string_view user) const {
+    const auto listed = by_node_.find(node);
+    if (listed == by_node_.end()) return std::nullopt;
+    for (const Serial serial : listed->second) {
+        if (const auto& author = table_.details[first_row_from(serial)].started.author; author != user) return author;
+    }
+    return std::nullopt;
+}
+
+void Actions::hold_barred() {
+    const bool was_held = std::exchange(any_held_, false);
+    if (!was_held && live_.confined == 0 && stage_.guard.locks().empty()) return;
+    for (std::size_t row = 0; row < table_.runs.size(); ++row) {
+        Run& run = table_.runs[row];
+        if (!run.alive) continue;
+        const RunDetails& details = table_.details[row];
+        const Reach reach = details.program.removes_node ? Reach::subtree : Reach::node;
+        run.held = !stage_.guard.admits(actor_of(details.started), run.slot, reach);
+        any_held_ |= run.held;
+    }
+}
+
 void Actions::tick(Tick& tick) {
     if (idle()) return;
+    hold_barred();
     ActionRunner runner{stage_.editor, tick.events};
     for (std::size_t row = glide_from(0, tick.dt); row < table_.runs.size(); row = glide_from(row + 1, tick.dt)) {
         const Run& run = table_.runs[row];
@@ -102,7 +135,7 @@ void Actions::tick(Tick& tick) {
         __builtin_prefetch(parts + ahead.first_part);
         __builtin_prefetch(words + ahead.first_word);
         Run& run = runs[row];
-        if (!run.alive || traits[run.slot].paused) continue;
+        if (!run.alive || run.held || traits[run.slot].paused) continue;
         advanced_ = true;
         run.elapsed += dt;
         if (!ActionRunner::glide(editor, {run.slot, parts + run.first_part, words + run.first_word}, run.elapsed))
@@ -140,6 +173,8 @@ std::size_t Actions::append(StartedAction started, Slot slot) {
                            .first_word = static_cast<std::uint32_t>(table_.words.size())});
     table_.serials.push_back(started.serial);
     Program program = compile(*started.action, table_.parts);
+    program.removes_node = std::ranges::any_of(std::span{table_.parts}.subspan(table_.runs.back().first_part),
+                                               [](const Part& part) { return part.type == ActionType::remove_self; });
     table_.words.resize(table_.words.size() + program.word_count);
     table_.runs.back().has_colors = program.has_colors;
     table_.details.push_back({std::move(started), std::move(program)});
@@ -167,6 +202,7 @@ void Actions::enlist(std::size_t row) {
     table_.runs[row].alive = true;
     by_node_[table_.details[row].started.node].push_back(table_.serials[row]);
     ++live_.runs;
+    if (table_.details[row].started.mandate.subtree != root_id) ++live_.confined;
     live_.parts += part_count(row);
 }
 
@@ -177,6 +213,7 @@ void Actions::delist(std::size_t row) {
     serials.erase(std::ranges::find(serials, table_.serials[row]));
     if (serials.empty()) by_node_.erase(listed);
     --live_.runs;
+    if (table_.details[row].started.mandate.subtree != root_id) --live_.confined;
     live_.parts -= part_count(row);
 }
 

@@ -21,6 +21,8 @@ public:
     Status run(Transaction& transaction, const op::RunAction& command);
     Status stop(Transaction& transaction, const op::StopAction& command);
     void stop_all(NodeId node);
+    void cancel(const std::function<bool(const Mandate&)>& ends);
+    [[nodiscard]] std::optional<std::string> other_author_on(NodeId node, std::string_view user) const;
 
     [[nodiscard]] bool idle() const { return live_.runs == 0; }
     [[nodiscard]] std::size_t load() const { return live_.parts; }
@@ -41,6 +43,8 @@ private:
         std::uint32_t first_word = 0;
         bool alive = true;
         bool has_colors = false;
+        /// Its author may not write to its node in this tick.
+        bool held = false;
     };
 
     /// Indexed by row, but for `parts` and `words`.
@@ -55,6 +59,7 @@ private:
     struct Counts {
         std::size_t runs = 0;
         std::size_t parts = 0;
+        std::size_t confined = 0;
     };
 
     struct Undo {
@@ -69,6 +74,7 @@ private:
     [[nodiscard]] std::size_t count_on(NodeId node) const;
     [[nodiscard]] std::size_t part_count(std::size_t row) const;
 
+    void hold_barred();
     /// Adds `dt` to the runs from `row` on, and glides them. Returns the first that needs more than that.
     std::size_t glide_from(std::size_t row, double dt);
     std::size_t append(StartedAction started, Slot slot);
@@ -92,6 +98,7 @@ private:
     Serial first_untaken_{};
     std::vector<Serial> ended_;
     bool advanced_ = false;
+    bool any_held_ = false;
 };
 
 }  // namespace diorama::server

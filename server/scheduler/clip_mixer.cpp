@@ -39,18 +39,20 @@ void set_morph_weights(std::vector<float>& weights, const TrackSample& sample, d
 
 }  // namespace
 
-void ClipMixer::reset(const Clip& clip) {
+void ClipMixer::reset(const Clip& clip, const Actor& actor) {
     if (clip.mode != ClipMode::offset) return;
     for (const ClipTrack& track : clip.tracks) {
-        if (Target* target = target_of(track.node)) target->pose = stage_.state().initial(target->slot);
+        if (Target* target = target_of(track.node, actor)) target->pose = stage_.state().initial(target->slot);
     }
 }
 
-void ClipMixer::apply(const Clip& clip, double time, double weight) {
+void ClipMixer::apply(const Clip& clip, const Playback& playback) {
+    const Actor actor = actor_of(playback);
+    const double weight = playback.weight;
     for (const ClipTrack& track : clip.tracks) {
-        Target* target = target_of(track.node);
+        Target* target = target_of(track.node, actor);
         if (!target) continue;
-        const TrackSample sample{track, time};
+        const TrackSample sample{track, playback.time};
         if (clip.mode == ClipMode::offset) {
             add_offset(target->pose, sample, weight);
         } else {
@@ -73,9 +75,9 @@ void ClipMixer::write() {
     indices_.clear();
 }
 
-ClipMixer::Target* ClipMixer::target_of(NodeId node) {
+ClipMixer::Target* ClipMixer::target_of(NodeId node, const Actor& actor) {
     const auto slot = stage_.find(node);
-    if (!slot) return nullptr;
+    if (!slot || !stage_.guard.admits(actor, *slot)) return nullptr;
     const auto [entry, is_new] = indices_.try_emplace(node, targets_.size());
     if (is_new) targets_.push_back({*slot, stage_.state().poses[*slot]});
     return &targets_[entry->second];

@@ -13,8 +13,8 @@ public:
     explicit ClipMixer(Stage& stage) : stage_{stage} {}
 
     /// Starts the nodes of an offset clip from their initial state. Call it for every clip before any apply().
-    void reset(const Clip& clip);
-    void apply(const Clip& clip, double time, double weight);
+    void reset(const Clip& clip, const Actor& actor);
+    void apply(const Clip& clip, const Playback& playback);
     /// Writes the result, and is then ready for the next tick.
     void write();
 
@@ -25,8 +25,8 @@ private:
         std::vector<float> morph_weights{};
     };
 
-    /// Null if the node is dead. Valid until the next call.
-    Target* target_of(NodeId node);
+    /// Null if the node is dead, or the actor may not write to it. Valid until the next call.
+    Target* target_of(NodeId node, const Actor& actor);
     void write_morph_weights(const Target& target);
 
     Stage& stage_;

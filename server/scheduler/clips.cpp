@@ -1,5 +1,7 @@
 #include "server/scheduler/clips.hpp"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -42,6 +44,7 @@ void Clips::rollback() {
 
 Status Clips::add(Transaction& transaction, const op::AddClip& command) {
     DIORAMA_LET(owner, transaction.resolve_or_root(command.node));
+    DIORAMA_TRY(stage_.check_unlocked(transaction, owner));
     DIORAMA_LET(clip, build_clip(transaction, command));
     if (const auto old = clips_.index().named(clip.name, stage_.state().ids[owner])) erase(*old);
     return insert(transaction, std::move(clip), owner);
@@ -60,7 +63,8 @@ Status Clips::play(Transaction& transaction, const op::Play& command) {
                       .author = std::string{transaction.author},
                       .speed = command.speed,
                       .weight = command.weight,
-                      .loop = command.loop});
+                      .loop = command.loop,
+                      .mandate = stage_.mandate()});
     return {};
 }
 
@@ -79,6 +83,9 @@ Status Clips::seek(Transaction& transaction, const op::Seek& command) {
         return make_error(Errc::conflict, "{} is not playing; play it first", quote(clip.name)).in_field("clip");
 
     Playback playback = *present;
+    // Or anyone could steer nodes with the rights of whoever played it.
+    playback.author = transaction.author;
+    playback.mandate = stage_.mandate();
     playback.weight = command.weight.value_or(playback.weight);
     playback.loop = command.loop.value_or(playback.loop);
     playback.speed = command.speed.value_or(playback.speed);
@@ -90,6 +97,30 @@ Status Clips::seek(Transaction& transaction, const op::Seek& command) {
 
 void Clips::remove_owned_by(NodeId node) {
     for (const ClipId id : clips_.index().owned_by(node)) erase(id);
+}
+
+void Clips::cancel(const std::function<bool(const Mandate&)>& ends) {
+    std::vector<ClipId> ended;
+    for (const auto& [id, playback] : playing_.values()) {
+        if (ends(playback.mandate)) ended.push_back(id);
+    }
+    for (const ClipId id : ended) playing_.erase(id);
+}
+
+std::vector<Shared<Clip>> Clips::orphans() const {
+    std::vector<Shared<Clip>> orphans;
+    absl::flat_hash_set<ClipId> seen;
+    for (const auto& [id, old] : clips_.replaced()) {
+        if (seen.insert(id).second && old && !stage_.find((*old)->node)) orphans.push_back(*old);
+    }
+    return orphans;
+}
+
+void Clips::put_back(const Shared<Clip>& clip) {
+    const auto owner = stage_.find(clip->node);
+    if (!owner || clips_.size() >= limits::clips || clips_.index().named(clip->name, clip->node)) return;
+    stage_.mark(*owner);
+    clips_.put(clip->id, clip);
 }
 
 Status Clips::clone(Transaction& transaction, std::span<const std::pair<Slot, Slot>> copies) {
@@ -123,9 +154,9 @@ void Clips::tick(Tick& tick) {
         const double time = confined(playback->time + tick.dt * playback->speed, clip.length, playback->loop);
         if (std::exchange(playback->time, time) != time) advanced_ = true;
         if (!playback->ended && is_at_end(*playback, clip.length)) newly_ended.push_back(clip.id);
-        mixer_.reset(clip);
+        mixer_.reset(clip, actor_of(*playback));
     }
-    for (const Playback* playback : order) mixer_.apply(clip_of(playback->clip), playback->time, playback->weight);
+    for (const Playback* playback : order) mixer_.apply(clip_of(playback->clip), *playback);
     mixer_.write();
     for (const ClipId id : newly_ended) announce_end(id, tick);
 }
@@ -198,7 +229,9 @@ void Clips::replace(const ClipChanges& whole) {
 }
 
 Result<ClipId> Clips::resolve(Transaction& transaction, const ClipRef& clip, const NodeRef& owner) const {
-    return clips_.index().resolve(transaction, clips_.values(), clip, owner, "clip");
+    DIORAMA_LET(id, clips_.index().resolve(transaction, clips_.values(), clip, owner, "clip"));
+    DIORAMA_TRY(stage_.check_unlocked(transaction, clip_of(id).node));
+    return id;
 }
 
 Status Clips::insert(Transaction& transaction, Clip clip, Slot owner) {

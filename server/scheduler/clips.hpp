@@ -21,6 +21,9 @@ public:
     Status stop(Transaction& transaction, const op::Stop& command);
     Status seek(Transaction& transaction, const op::Seek& command);
     void remove_owned_by(NodeId node);
+    void cancel(const std::function<bool(const Mandate&)>& ends);
+    [[nodiscard]] std::vector<Shared<Clip>> orphans() const;
+    void put_back(const Shared<Clip>& clip);
     Status clone(Transaction& transaction, std::span<const std::pair<Slot, Slot>> copies);
 
     [[nodiscard]] bool idle() const { return playing_.size() == 0; }
@@ -35,6 +38,7 @@ public:
     void replace(const ClipChanges& whole);
 
 private:
+    /// It also refuses a clip whose owner someone else has locked.
     Result<ClipId> resolve(Transaction& transaction, const ClipRef& clip, const NodeRef& owner) const;
     [[nodiscard]] const Clip& clip_of(ClipId id) const { return *clips_.values().at(id); }
     Status insert(Transaction& transaction, Clip clip, Slot owner);

@@ -51,6 +51,9 @@ public:
     [[nodiscard]] std::size_t size() const { return values_.size(); }
     [[nodiscard]] const Index& index() const { return index_; }
 
+    /// The keys that the open batch put or erased, each with the value that it replaced.
+    [[nodiscard]] const auto& replaced() const { return undo_; }
+
     [[nodiscard]] bool has_changes() const { return !changed_.empty(); }
     /// Reports each key that was put or erased since the last call.
     void take_changes(std::vector<Key>& erased, auto&& on_put) {

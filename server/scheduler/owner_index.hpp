@@ -46,14 +46,26 @@ public:
             node = transaction.state().ids[slot];
         }
         if (ref.id) {
-            if (node ? by_owner_.contains({*node, *ref.id}) : values.contains(*ref.id)) return *ref.id;
+            const auto found = values.find(*ref.id);
+            if (found != values.end() && node.value_or(found->second->node) == found->second->node &&
+                transaction.find(found->second->node)) {
+                return *ref.id;
+            }
         } else if (node) {
             if (const auto id = named(ref.name, *node)) return *id;
-        } else if (const auto first = by_name_.lower_bound({ref.name, NodeId{}}); has_name(first, ref.name)) {
-            if (!has_name(std::next(first), ref.name)) return first->second;
-            return make_error(Errc::ambiguous_name, R"(several {}s are named {}; give the owner as "node")", kind,
-                              quote(ref.name))
-                .in_field(kind);
+        } else {
+            std::vector<Id> fits;
+            for (auto at = by_name_.lower_bound({ref.name, NodeId{}}); has_name(at, ref.name) && fits.size() < 2;
+                 ++at) {
+                DIORAMA_TRY(transaction.spend(1));
+                if (transaction.find(at->first.second)) fits.push_back(at->second);
+            }
+            if (fits.size() == 1) return fits.front();
+            if (!fits.empty()) {
+                return make_error(Errc::ambiguous_name, R"(several {}s are named {}; give the owner as "node")", kind,
+                                  quote(ref.name))
+                    .in_field(kind);
+            }
         }
         return make_error(Errc::not_found, "{} no {} {}", node ? "the node owns" : "there is", kind,
                           ref.id ? fmt::format("with id {}", raw(*ref.id)) : "named " + quote(ref.name))

@@ -9,7 +9,7 @@
 namespace diorama::server {
 
 struct Scheduler::Parts {
-    explicit Parts(Editor& editor) : stage{editor} {}
+    Parts(Editor& editor, Guard& guard) : stage{editor, guard} {}
 
     /// Visits the parts that a batch can change.
     void for_each_undoable(auto&& visit) {
@@ -28,10 +28,11 @@ struct Scheduler::Parts {
     Serial serial_at_begin{};
 };
 
-Scheduler::Scheduler(Editor& editor) : parts_{std::make_unique<Parts>(editor)} {}
+Scheduler::Scheduler(Editor& editor, Guard& guard) : parts_{std::make_unique<Parts>(editor, guard)} {}
 Scheduler::~Scheduler() = default;
 
-void Scheduler::begin() {
+void Scheduler::begin(const Actor& actor) {
+    parts_->stage.actor = &actor;
     parts_->serial_at_begin = parts_->stage.last_serial;
     parts_->for_each_undoable([](auto& part) { part.begin(); });
 }
@@ -57,6 +58,7 @@ Status Scheduler::apply(Transaction& transaction, const op::StopAction& command)
 
 Status Scheduler::apply(Transaction& transaction, const op::StopAllActions& command) {
     DIORAMA_LET(slot, transaction.resolve(command.node));
+    DIORAMA_TRY(parts_->stage.check_unlocked(transaction, slot));
     parts_->actions.stop_all(transaction.state().ids[slot]);
     return {};
 }
@@ -87,6 +89,28 @@ Status Scheduler::apply(Transaction& transaction, const op::AddTimer& command) {
 
 Status Scheduler::apply(Transaction& transaction, const op::RemoveTimer& command) {
     return parts_->timers.remove(transaction, command);
+}
+
+std::vector<Shared<Clip>> Scheduler::orphaned_clips() const { return parts_->clips.orphans(); }
+void Scheduler::put_back(const Shared<Clip>& clip) { parts_->clips.put_back(clip); }
+
+std::optional<std::string> Scheduler::other_author_on(Slot slot, std::string_view user) const {
+    if (!parts_->stage.marked(slot)) return std::nullopt;
+    const NodeId node = parts_->stage.state().ids[slot];
+    if (auto author = parts_->actions.other_author_on(node, user)) return author;
+    return parts_->timers.other_author_on(node, user);
+}
+
+void Scheduler::cancel(const std::function<bool(TokenId)>& revoked) {
+    std::map<TokenId, bool> answers{{TokenId{}, false}};
+    const auto ends = [&](const Mandate& mandate) {
+        const auto [answer, is_new] = answers.try_emplace(mandate.token);
+        if (is_new) answer->second = revoked(mandate.token);
+        return answer->second;
+    };
+    parts_->actions.cancel(ends);
+    parts_->clips.cancel(ends);
+    parts_->timers.cancel(ends);
 }
 
 void Scheduler::on_destroy(Slot slot, NodeId id) {

@@ -10,6 +10,9 @@
 
 namespace diorama::server {
 
+class Guard;
+struct Actor;
+
 enum class CallbackId : std::uint64_t {};
 
 /// What one tick works with. Its edits are final at once.
@@ -21,7 +24,7 @@ struct Tick {
     /// The owner fills in their revisions.
     std::vector<Event>& events;
     /// Applies a timer's batch atomically, which may come back into the scheduler. It adds its work to `steps`.
-    std::function<Status(const Batch& commands, std::string_view author, std::size_t& steps)> apply;
+    std::function<Status(const Batch& commands, const Actor& actor, std::size_t& steps)> apply;
 };
 
 struct TickOutcome {
@@ -31,13 +34,14 @@ struct TickOutcome {
 
 class Scheduler final : public NodeObserver {
 public:
-    explicit Scheduler(Editor& editor);
+    Scheduler(Editor& editor, Guard& guard);
     Scheduler(const Scheduler&) = delete;
     Scheduler& operator=(const Scheduler&) = delete;
     ~Scheduler() override;
 
     /// What happens between these, nodes' deaths included, can be undone. The editor is rolled back first.
-    void begin();
+    /// `actor` must last until the end.
+    void begin(const Actor& actor);
     void commit();
     void rollback();
 
@@ -51,6 +55,14 @@ public:
     Status apply(Transaction& transaction, const op::Seek& command);
     Status apply(Transaction& transaction, const op::AddTimer& command);
     Status apply(Transaction& transaction, const op::RemoveTimer& command);
+
+    /// The clips whose owners the open transaction destroyed, and the way back for one whose owner lives again.
+    [[nodiscard]] std::vector<Shared<Clip>> orphaned_clips() const;
+    void put_back(const Shared<Clip>& clip);
+    /// The author of an action or a timer of that node, other than `user`.
+    [[nodiscard]] std::optional<std::string> other_author_on(Slot slot, std::string_view user) const;
+    /// Ends the actions, playbacks and timers that were started with a token that is `revoked`.
+    void cancel(const std::function<bool(TokenId)>& revoked);
 
     void on_destroy(Slot slot, NodeId id) override;
     Status on_clone(Transaction& transaction, std::span<const std::pair<Slot, Slot>> copies) override;

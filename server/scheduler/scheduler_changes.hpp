@@ -5,10 +5,18 @@
 #include <string>
 #include <vector>
 
+#include "server/rights.hpp"
+
 namespace diorama::server {
 
 /// Numbers the runs of actions, and the plays of clips, in the order they began.
 enum class Serial : std::uint64_t {};
+
+/// With what rights an action, a playback or a timer was started. Its role was at least editor.
+struct Mandate {
+    TokenId token{};
+    NodeId subtree = root_id;
+};
 
 struct StartedAction {
     Serial serial{};
@@ -16,6 +24,7 @@ struct StartedAction {
     std::string tag{};
     std::string author{};
     Shared<Action> action{};
+    Mandate mandate{};
 };
 
 /// The colour that an entity had when a fade or a tint began.
@@ -64,6 +73,7 @@ struct Playback {
     float weight = 1;
     bool loop = true;
     bool ended = false;
+    Mandate mandate{};
 };
 
 struct ClipChanges {
@@ -87,6 +97,7 @@ struct Timer {
     std::string event{};
     JsonText data{};
     Batch commands{};
+    Mandate mandate{};
 };
 
 struct TimerChanges {

@@ -50,9 +50,11 @@ void Timers::Running::skip_due_beats() {
 
 Status Timers::add(Transaction& transaction, const op::AddTimer& command) {
     DIORAMA_LET(owner, transaction.resolve_or_root(command.node));
+    DIORAMA_TRY(stage_.check_unlocked(transaction, owner));
     DIORAMA_LET(timer, build_timer(command));
     timer.node = stage_.state().ids[owner];
     timer.author = transaction.author;
+    timer.mandate = stage_.mandate();
     if (const auto old = timers_.index().named(timer.name, timer.node)) timers_.erase(*old);
     DIORAMA_TRY(check_limit(timers_.size() + 1, limits::timers, "timers"));
     const std::size_t bytes = weight_bytes(timer);
@@ -67,6 +69,7 @@ Status Timers::add(Transaction& transaction, const op::AddTimer& command) {
 
 Status Timers::remove(Transaction& transaction, const op::RemoveTimer& command) {
     DIORAMA_LET(id, timers_.index().resolve(transaction, timers_.values(), command.timer, command.node, "timer"));
+    DIORAMA_TRY(stage_.check_unlocked(transaction, timers_.find(id)->slot));
     timers_.erase(id);
     return {};
 }
@@ -75,9 +78,28 @@ void Timers::remove_owned_by(NodeId node) {
     for (const TimerId id : timers_.index().owned_by(node)) timers_.erase(id);
 }
 
+void Timers::cancel(const std::function<bool(const Mandate&)>& ends) {
+    std::vector<TimerId> ended;
+    for (const auto& [id, running] : timers_.values()) {
+        if (ends(running->mandate)) ended.push_back(id);
+    }
+    for (const TimerId id : ended) timers_.erase(id);
+}
+
+std::optional<std::string> Timers::other_author_on(NodeId node, std::string_view user) const {
+    for (const TimerId id : timers_.index().owned_by(node)) {
+        if (const auto& author = timers_.values().at(id)->author; author != user) return author;
+    }
+    return std::nullopt;
+}
+
+bool Timers::held(const Running& running) {
+    return stage_.paused(running.slot) || !stage_.guard.reaches(actor_of(*running.timer).rights, running.slot);
+}
+
 void Timers::advance(double dt) {
     timers_.for_each([&](Running& running) {
-        if (stage_.paused(running.slot)) return;
+        if (held(running)) return;
         advanced_ = true;
         running.elapsed += dt;
         enqueue(running, 0);
@@ -91,7 +113,7 @@ void Timers::fire(Tick& tick) {
         const Due due = due_.back();
         due_.pop_back();
         Running* running = timers_.find(due.id);
-        if (!running || stage_.paused(running->slot)) continue;
+        if (!running || held(*running)) continue;
 
         if (steps >= limits::tick_steps || due.firings >= limits::timer_firings_per_tick) {
             // One that has had no turn stays due, which puts it first in the next tick.
@@ -125,7 +147,7 @@ std::size_t Timers::fire_once(Running& running, Tick& tick) {
                            .author = timer->author});
     std::size_t steps = firing_steps + command_steps * timer->commands.size() +
                         (timer->event.size() + timer->data.text.size()) / bytes_per_step;
-    const Status applied = timer->commands.empty() ? Status{} : tick.apply(timer->commands, timer->author, steps);
+    const Status applied = timer->commands.empty() ? Status{} : tick.apply(timer->commands, actor_of(*timer), steps);
 
     Running* still = timers_.find(timer->id);
     if (!still) return steps;

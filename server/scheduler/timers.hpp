@@ -17,6 +17,8 @@ public:
     Status add(Transaction& transaction, const op::AddTimer& command);
     Status remove(Transaction& transaction, const op::RemoveTimer& command);
     void remove_owned_by(NodeId node);
+    void cancel(const std::function<bool(const Mandate&)>& ends);
+    [[nodiscard]] std::optional<std::string> other_author_on(NodeId node, std::string_view user) const;
 
     [[nodiscard]] bool idle() const { return timers_.size() == 0; }
     [[nodiscard]] std::size_t load() const { return timers_.size(); }
@@ -58,6 +60,7 @@ private:
 
     static bool is_later(const Due& left, const Due& right);
     static void add_progress(const Running& running, TimerChanges& changes);
+    bool held(const Running& running);
     void enqueue(const Running& running, std::size_t firings);
     std::size_t fire_once(Running& running, Tick& tick);
 

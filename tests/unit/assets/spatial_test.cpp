@@ -19,7 +19,7 @@ bool close_to(const Vec3& found, const Vec3& wanted) { return glm::distance(foun
 
 struct Studio {
     Studio() {
-        scene.check_assets_with([this](const Entity& entity) { return library.check(entity); });
+        scene.check_assets_with([this](const Entity& entity, const Rights&) { return library.check(entity); });
         scene.start(Authority::Keeping::nothing);
     }
 

@@ -127,7 +127,7 @@ Bytes tiny_png() {
 }
 
 Lab::Lab() : authority_{std::make_unique<Authority>()} {
-    authority_->check_assets_with([this](const Entity& entity) { return library.check(entity); });
+    authority_->check_assets_with([this](const Entity& entity, const Rights&) { return library.check(entity); });
     authority_->start(Authority::Keeping::nothing);
 }
 

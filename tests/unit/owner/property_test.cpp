@@ -80,7 +80,7 @@ TEST_CASE("every replica equals its view of the scene through stalls and reconne
             scene.tick(0.15);
         } else if (random.below(40) == 0) {
             checkpoints.push_back(scene.checkpoint());
-            scene.restore(checkpoints[random.below(checkpoints.size())], "").value();
+            scene.restore(checkpoints[random.below(checkpoints.size())], {}).value();
         } else {
             static_cast<void>(scene.apply(random.next(theatre.state())));
         }

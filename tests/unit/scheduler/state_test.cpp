@@ -170,7 +170,7 @@ TEST_CASE("a restore brings back the motion of a checkpoint and is itself replay
     Checkpoint past = world.authority.checkpoint();
     past.rest.scheduler = reread(past.rest.scheduler);
     stir(world, batches, 15);
-    world.authority.restore(past, "ada").value();
+    world.authority.restore(past, {.author = "ada"}).value();
 
     World reloaded{World::Unstarted{}};
     replay(reloaded, take_records(world));
