@@ -4,6 +4,7 @@
 #include <diorama/result.hpp>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -68,10 +69,14 @@ struct HttpResponse {
 /// To be called once, from any thread.
 using HttpReply = std::function<void(HttpResponse)>;
 
-/// Both are called on network threads, and must not block.
+/// These are called on network threads, and must not block.
 struct Service {
     std::function<std::unique_ptr<FrameHandler>(std::shared_ptr<Link>, const Peer&)> connect;
     std::function<void(HttpRequest, HttpReply)> handle;
+    /// If set, it sees each request that has a body before the body is read, so that a stranger cannot have one held in
+    /// memory. A response refuses the request.
+    std::function<std::optional<HttpResponse>(const HttpRequest& head)> screen{};
+};
 };
 
 }  // namespace diorama::server

@@ -97,6 +97,7 @@ Status AccessPolicy::check_host(std::string_view host) const {
     const auto name = name_in(lower);
     if (name && (is_loopback(*name) || lists(hosts_, *name) || lists(hosts_, lower))) return {};
     if (name && any_address_ && is_ip_address(*name)) return {};
+    if (name && is_ours_ && is_ours_(*name)) return {};
     return make_error(Errc::forbidden, "the host {} is not allowed; start the daemon with --allow-host to allow it",
                       quote(host));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <diorama/result.hpp>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,8 @@ public:
 
     /// Lets in the machine's own name, and any IP address: a page can borrow a daemon only through a name that it owns.
     void allow_this_machine();
+    /// Lets in the host names that `is_ours` accepts.
+    void allow_names(std::function<bool(std::string_view name)> is_ours) { is_ours_ = std::move(is_ours); }
 
     /// Fails with `forbidden`, naming the flag that would allow it.
     Status check_host(std::string_view host) const;
@@ -27,6 +30,7 @@ private:
     std::vector<std::string> hosts_;
     std::vector<std::string> origins_;
     bool any_address_ = false;
+    std::function<bool(std::string_view)> is_ours_;
 };
 
 /// Whether a page of `origin` was served from `host`.

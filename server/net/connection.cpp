@@ -3,54 +3,32 @@
 #include <spdlog/spdlog.h>
 
 #include <boost/asio/co_spawn.hpp>
-#include <boost/asio/post.hpp>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/use_awaitable.hpp>
-#include <mutex>
-
-#include "server/net/listen.hpp"
 
 namespace diorama::server {
+namespace {
 
-/// The part of a connection that other threads may hold.
-struct Connection::Doorbell : std::enable_shared_from_this<Doorbell> {
-    void ring() {
-        const std::scoped_lock lock{mutex};
-        if (connection == nullptr || std::exchange(ringing, true)) return;
-        asio::post(connection->sleepers_.get_executor(), [self = shared_from_this()] { self->answer(); });
-    }
+/// A rest earns this much more than it owes, so that a fast sender does not cost a timer for each message.
+constexpr std::chrono::milliseconds rest_margin{5};
 
-    void answer() {
-        {
-            const std::scoped_lock lock{mutex};
-            ringing = false;
-        }
-        // Only this thread clears the pointer.
-        if (connection != nullptr) connection->wake();
-    }
+}  // namespace
 
-    std::mutex mutex;
-    Connection* connection = nullptr;
-    bool ringing = false;
-};
-
-Connection::Connection(Stream stream, const NetworkContext& context)
-    : stream_{std::move(stream)},
+Connection::Connection(Socket socket, Peer peer, const NetworkContext& context)
+    : stream_{std::move(socket)},
       context_{context},
+      peer_{std::move(peer)},
       last_received_{now()},
       last_sent_{last_received_},
+      allowance_{options().per_client.messages_per_s, static_cast<double>(options().per_client.bytes_per_s)},
+      rest_{stream_.get_executor()},
       alarm_{stream_.get_executor()},
       sleepers_{stream_.get_executor(), Instant::max()},
-      doorbell_{std::make_shared<Doorbell>()} {
-    doorbell_->connection = this;
-    ErrorCode error;
-    const auto endpoint = stream_.remote_endpoint(error);
-    peer_ = error ? Peer{.address = "unknown", .local = false} : peer_at(endpoint);
-}
-
-Connection::~Connection() {
-    const std::scoped_lock lock{doorbell_->mutex};
-    doorbell_->connection = nullptr;
+      doorbell_{stream_.get_executor(), [this] { wake(); }} {
+    stream_.on_sent([this](std::size_t bytes) {
+        context_.metrics.bytes_sent.add(bytes);
+        last_sent_ = now();
+    });
 }
 
 void Connection::spawn(Task<> task, std::function<void()> done) {
@@ -73,6 +51,21 @@ void Connection::guarded(const std::function<void()>& work) {
     abort();
 }
 
+Task<bool> Connection::encrypt(Instant deadline) {
+    auto tls = sockets::Tls::server(context_.certificate->context(), stream_.socket().native_handle(), input_.bytes());
+    input_.consume(input_.size());
+    set_alarm(deadline, [this] { abort(); });
+    idle_ = true;
+    ErrorCode error;
+    auto token = asio::redirect_error(asio::use_awaitable, error);
+    const auto start = [&](auto done) { stream_.encrypt(std::move(tls), std::move(done)); };
+    co_await asio::async_initiate<decltype(token), Stream::Signature>(start, token);
+    idle_ = false;
+    if (error) spdlog::debug("no TLS handshake with {}: {}", peer_.address, stream_.explain(error));
+    peer_.encrypted = !error;
+    co_return peer_.encrypted;
+}
+
 Task<bool> Connection::receive() {
     // The end of a stream is reported once: Asio would wait for ever on a second read.
     if (input_ended_) co_return false;
@@ -86,46 +79,24 @@ Task<bool> Connection::receive() {
     co_return !input_ended_;
 }
 
-Task<bool> Connection::await_input(std::size_t count, std::chrono::milliseconds time) {
-    set_alarm(now() + time, [this] { finish_reading(); });
+Task<bool> Connection::await_input(std::size_t count, Instant deadline) {
+    set_alarm(deadline, [this] { stream_.finish_reading(); });
     idle_ = true;
     for (bool more = true; more && !stopping_ && input_.size() < count;) more = co_await receive();
     idle_ = false;
     co_return !stopping_ && !input_.empty();
 }
 
-Task<bool> Connection::write(std::span<asio::const_buffer> buffers) {
-    while (!buffers.empty()) {
-        ErrorCode error;
-        auto count = co_await stream_.async_write_some(buffers, asio::redirect_error(asio::use_awaitable, error));
-        if (error) co_return false;
-        count_sent(count);
-        for (; !buffers.empty() && count >= buffers.front().size(); buffers = buffers.subspan(1)) {
-            count -= buffers.front().size();
-        }
-        if (count > 0) buffers.front() += count;
-    }
-    co_return true;
-}
-
-// These fail only on a socket that has already ended, which its next read reports.
-// NOLINTBEGIN(bugprone-unused-return-value)
-void Connection::finish_writing() {
-    ErrorCode ignored;
-    stream_.shutdown(Stream::shutdown_send, ignored);
-}
-
-void Connection::finish_reading() {
-    ErrorCode ignored;
-    stream_.shutdown(Stream::shutdown_receive, ignored);
+Task<bool> Connection::write(Buffers buffers) {
+    ErrorCode error;
+    co_await stream_.async_write_some(buffers, asio::redirect_error(asio::use_awaitable, error));
+    co_return !error;
 }
 
 void Connection::abort() {
-    ErrorCode ignored;
-    stream_.close(ignored);
+    stream_.close();
     sleepers_.cancel();
 }
-// NOLINTEND(bugprone-unused-return-value)
 
 Task<> Connection::drain() {
     begin_closing();
@@ -138,9 +109,17 @@ void Connection::count_received(std::size_t bytes) {
     if (bytes > 0) last_received_ = now();
 }
 
-void Connection::count_sent(std::size_t bytes) {
-    context_.metrics.bytes_sent.add(bytes);
-    last_sent_ = now();
+void Connection::count_message(std::size_t bytes) {
+    const auto time = now();
+    allowance_.spend(bytes, time);
+    if (allowance_.paid_at() <= time || std::exchange(resting_, true)) return;
+    rest_.expires_at(allowance_.paid_at() + rest_margin);
+    rest_.async_wait([weak = weak_from_this()](ErrorCode /*cancelled*/) {
+        const auto self = weak.lock();
+        if (!self) return;
+        self->resting_ = false;
+        self->wake();
+    });
 }
 
 void Connection::set_alarm(Instant time, std::function<void()> ring) {
@@ -173,10 +152,6 @@ Task<> Connection::woken() {
 void Connection::wake() {
     if (wake_listener_) guarded(wake_listener_);
     sleepers_.cancel();
-}
-
-std::function<void()> Connection::waker() const {
-    return [doorbell = doorbell_] { doorbell->ring(); };
 }
 
 }  // namespace diorama::server

@@ -2,23 +2,26 @@
 #pragma once
 
 #include <boost/asio/awaitable.hpp>
-#include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <functional>
 #include <memory>
 #include <span>
 
 #include "server/net/access_policy.hpp"
+#include "server/net/allowance.hpp"
+#include "server/net/certificate.hpp"
+#include "server/net/doorbell.hpp"
 #include "server/net/input_buffer.hpp"
 #include "server/net/network.hpp"
+#include "sockets/stream.hpp"
 
 namespace diorama::server {
 
 namespace asio = boost::asio;
-using ErrorCode = boost::system::error_code;
-
-/// The one stream type, for TCP and Unix sockets alike: each further type would compile all of Beast again.
-using Stream = asio::generic::stream_protocol::socket;
+using sockets::Buffers;
+using sockets::ErrorCode;
+using sockets::Socket;
+using sockets::Stream;
 
 template <class T = void>
 using Task = asio::awaitable<T>;
@@ -29,15 +32,17 @@ struct NetworkContext {
     AccessPolicy access;
     Service service;
     Metrics& metrics;
+    /// Null if there is no TLS.
+    std::shared_ptr<Certificate> certificate;
 };
 
 /// One thread runs a connection and all of its tasks, so they need no locks.
 class Connection : public std::enable_shared_from_this<Connection> {
 public:
-    Connection(Stream stream, const NetworkContext& context);
+    Connection(Socket socket, Peer peer, const NetworkContext& context);
     Connection(const Connection&) = delete;
     Connection& operator=(const Connection&) = delete;
-    ~Connection();
+    ~Connection() = default;
 
     [[nodiscard]] const NetworkContext& context() const { return context_; }
     [[nodiscard]] const NetworkOptions& options() const { return context_.options; }
@@ -47,25 +52,30 @@ public:
 
     /// Runs a task, then `done`. An exception in it ends this connection alone.
     void spawn(Task<> task, std::function<void()> done);
+    /// The same for a function.
+    void guarded(const std::function<void()>& work);
 
+    /// Shakes hands with a peer whose input() begins TLS. False if that fails, or takes past the deadline.
+    Task<bool> encrypt(Instant deadline);
     /// Adds to input(). False at the end of the stream, or on an error.
     Task<bool> receive();
-    /// Waits, between requests, for `count` bytes or for `time`. Returns whether there is anything to serve.
-    Task<bool> await_input(std::size_t count, std::chrono::milliseconds time);
-    /// Makes receive() see the end of the stream. Writing goes on.
-    void finish_reading();
-    /// Writes all of the buffers, and uses them up. False if the connection has ended.
-    Task<bool> write(std::span<asio::const_buffer> buffers);
-    void finish_writing();
+    /// Waits, between requests, for `count` bytes or for the deadline. Returns whether there is anything to serve.
+    Task<bool> await_input(std::size_t count, Instant deadline);
+    /// Writes all of the buffers. False if the connection has ended.
+    Task<bool> write(Buffers buffers);
     /// Discards input until the peer closes. To close with input unread would reset the stream, and lose our reason.
     Task<> drain();
     void abort();
     [[nodiscard]] bool open() const { return stream_.is_open(); }
 
     void count_received(std::size_t bytes);
-    void count_sent(std::size_t bytes);
     [[nodiscard]] Instant last_received() const { return last_received_; }
     [[nodiscard]] Instant last_sent() const { return last_sent_; }
+
+    /// Counts a frame or a request against the connection's rate.
+    void count_message(std::size_t bytes);
+    /// While this is true, the peer is over its rate and should not be read. A wake() follows.
+    [[nodiscard]] bool resting() const { return resting_; }
 
     /// Replaces the connection's one alarm. It does nothing once the connection is closing.
     void set_alarm(Instant time, std::function<void()> ring);
@@ -81,13 +91,9 @@ public:
     /// `listener` runs at each wake(), before the waiting tasks do.
     void on_wake(std::function<void()> listener) { wake_listener_ = std::move(listener); }
     /// Causes a wake(). Any thread may call the function, also after the connection and the network have gone.
-    [[nodiscard]] std::function<void()> waker() const;
+    [[nodiscard]] std::function<void()> waker() const { return doorbell_.button(); }
 
 private:
-    struct Doorbell;
-
-    void guarded(const std::function<void()>& work);
-
     Stream stream_;
     const NetworkContext& context_;
     Peer peer_;
@@ -95,6 +101,10 @@ private:
     bool input_ended_ = false;
     Instant last_received_;
     Instant last_sent_;
+
+    Allowance allowance_;
+    asio::steady_timer rest_;
+    bool resting_ = false;
 
     asio::steady_timer alarm_;
     std::uint64_t alarms_set_ = 0;
@@ -104,7 +114,7 @@ private:
 
     asio::steady_timer sleepers_;
     std::function<void()> wake_listener_;
-    std::shared_ptr<Doorbell> doorbell_;
+    Doorbell doorbell_;
 };
 
 inline Instant now() { return std::chrono::steady_clock::now(); }

@@ -18,7 +18,8 @@ public:
         : connection_{connection},
           options_{connection.options()},
           framing_{framing},
-          outbox_{std::make_shared<Outbox>(connection.context().metrics.backlog_bytes, connection.waker())},
+          output_bell_{connection.stream().get_executor(), [this] { connection_.guarded([this] { write(); }); }},
+          outbox_{std::make_shared<Outbox>(connection.context().metrics.backlog_bytes, output_bell_.button())},
           ledger_{
               std::make_shared<InputLedger>(options_.input_bytes_max, options_.input_frames_max, connection.waker())},
           handler_{connection.context().service.connect(outbox_, connection.peer())} {}
@@ -37,7 +38,7 @@ public:
         notice_closing();
         check_clocks();
         start(read_frames());
-        start(write_frames());
+        start(await_last_write());
         while (running_tasks_ > 0) co_await connection_.woken();
     }
 
@@ -62,17 +63,19 @@ private:
 
     Task<> read_frames() {
         while (listening()) {
-            if (ledger_->full()) {
+            if (ledger_->full() || connection_.resting()) {
                 co_await pause(Pause::for_service);
                 continue;
             }
-            const auto frame = co_await framing_.read(handler_->frame_bytes_max());
+            const auto frame =
+                co_await framing_.read(std::min(handler_->frame_bytes_max(), options_.per_client.message_bytes));
             if (!frame) {
                 fault(frame.error());
             } else if (frame->empty()) {
                 end_of_input();
             } else {
                 if (!std::exchange(greeted_, true)) check_clocks();
+                connection_.count_message(frame->size());
                 const bool must_wait = backlogged() && !may_pass_backlog(*frame);
                 while (must_wait && listening() && backlogged()) co_await pause(Pause::for_peer);
                 if (listening()) handler_->on_frame(*frame, ledger_->issue(frame->size()));
@@ -104,22 +107,37 @@ private:
                ++acknowledgements_since_write_ <= limits::window_deltas;
     }
 
-    Task<> write_frames() {
-        while (connection_.open()) {
-            // Read before the frames are taken: what was sent just before a close must still go out.
-            const bool closed = outbox_->closed();
-            const auto& frames = outbox_->next_write();
-            if (pause_ == Pause::for_peer && !backlogged()) connection_.wake();
-            if (!frames.empty()) {
-                const bool written = co_await framing_.write(frames);
-                if (!written) connection_.abort();
-                acknowledgements_since_write_ = 0;
-            } else if (closed) {
-                break;
-            } else {
-                co_await connection_.woken();
-            }
-        }
+    /// Every subscriber comes here on every tick. If the socket takes it all, as it mostly does, no task is woken.
+    void write() {
+        notice_closing();
+        if (!take_output()) return;
+        connection_.stream().try_write(unwritten_);
+        if (unwritten_.empty() && !take_output()) return;
+        // More than one write's worth waits its turn among the other connections.
+        writing_ = true;
+        connection_.stream().write(std::exchange(unwritten_, {}), [this](ErrorCode error, std::size_t /*bytes*/) {
+            writing_ = false;
+            if (error || !connection_.open()) return connection_.abort();
+            connection_.guarded([this] { write(); });
+        });
+    }
+
+    /// Ends the last write, and returns whether `unwritten_` has the next.
+    bool take_output() {
+        if (writing_ || written_all_ || !connection_.open()) return false;
+        // Read before the frames are taken: what was sent just before a close must still go out.
+        const bool closed = outbox_->closed();
+        const auto& frames = outbox_->next_write();
+        written_all_ = closed && frames.empty();
+        if (written_all_ || (pause_ == Pause::for_peer && !backlogged())) connection_.wake();
+        if (frames.empty()) return false;
+        acknowledgements_since_write_ = 0;
+        framing_.wrap(frames, unwritten_);
+        return true;
+    }
+
+    Task<> await_last_write() {
+        while (writing_ || (connection_.open() && !written_all_)) co_await connection_.woken();
         handler_.reset();
         co_await framing_.finish_writing();
     }
@@ -159,11 +177,15 @@ private:
     Connection& connection_;
     const NetworkOptions& options_;
     Framing& framing_;
+    Doorbell output_bell_;
     std::shared_ptr<Outbox> outbox_;
     std::shared_ptr<InputLedger> ledger_;
     std::unique_ptr<FrameHandler> handler_;
 
     int running_tasks_ = 0;
+    Buffers unwritten_;
+    bool writing_ = false;
+    bool written_all_ = false;
     Pause pause_ = Pause::none;
     bool greeted_ = false;
     bool faulted_ = false;
@@ -191,23 +213,20 @@ public:
         co_return make_error(Errc::malformed, "the stream ended {} bytes into a frame", input.size());
     }
 
-    Task<bool> write(std::span<const protocol::Frame> frames) override {
-        buffers_.clear();
-        for (const auto& frame : frames) buffers_.emplace_back(frame.bytes().data(), frame.size());
-        return connection_.write(buffers_);
+    void wrap(std::span<const protocol::Frame> frames, Buffers& buffers) override {
+        for (const auto& frame : frames) buffers.emplace_back(frame.bytes().data(), frame.size());
     }
 
     Task<> finish_reading() override { return connection_.drain(); }
 
     Task<> finish_writing() override {
-        connection_.finish_writing();
+        connection_.stream().finish_writing();
         co_return;
     }
 
 private:
     Connection& connection_;
     std::size_t frame_bytes_ = 0;
-    std::vector<asio::const_buffer> buffers_;
 };
 
 }  // namespace
@@ -231,7 +250,10 @@ Task<> serve_raw_frames(Connection& connection) {
 Task<> refuse_raw_frames(Connection& connection, Error reason) {
     RawFraming framing{connection};
     const auto failure = protocol::encode(protocol::Failure{.error = std::move(reason)});
-    co_await framing.write(std::span{&failure, 1});
+    Buffers buffers;
+    framing.wrap(std::span{&failure, 1}, buffers);
+    connection.begin_closing();
+    co_await connection.write(std::move(buffers));
     co_await framing.finish_writing();
     co_await framing.finish_reading();
 }

@@ -13,9 +13,9 @@ public:
     virtual ~Framing() = default;
     /// The next frame, valid until the next call. It is empty if the stream ended between frames.
     virtual Task<Result<Bytes>> read(std::size_t bytes_max) = 0;
-    /// False if the connection has ended.
-    virtual Task<bool> write(std::span<const protocol::Frame> frames) = 0;
-    /// Each follows the last call of its kind. Together they end the stream so that the peer gets all that was written.
+    /// Adds the bytes that carry these frames, which are valid until the next call.
+    virtual void wrap(std::span<const protocol::Frame> frames, Buffers& buffers) = 0;
+    /// They follow the last read and the last write. Together they end the stream so that the peer gets all of it.
     virtual Task<> finish_reading() = 0;
     virtual Task<> finish_writing() = 0;
 };

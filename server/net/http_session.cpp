@@ -1,6 +1,5 @@
 #include "server/net/http_session.hpp"
 
-#include <array>
 #include <atomic>
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
@@ -62,6 +61,12 @@ HttpResponse refusal(http::status status, const Error& error) {
     return {.status = static_cast<unsigned>(status), .body = fmt::format("{{\"error\":{}}}\n", to_json(error))};
 }
 
+HttpResponse refusal_for(const Error& error) {
+    if (error.code == Errc::forbidden) return refusal(http::status::forbidden, error);
+    return refusal(error.code == Errc::unavailable ? http::status::service_unavailable : http::status::bad_request,
+                   error);
+}
+
 /// Where the service leaves its response, from any thread.
 class ResponseSlot {
 public:
@@ -108,7 +113,7 @@ class Exchange {
 public:
     explicit Exchange(Connection& connection) : connection_{connection}, options_{connection.options()} {
         parser_.header_limit(static_cast<std::uint32_t>(options_.header_bytes_max));
-        parser_.body_limit(options_.body_bytes_max);
+        parser_.body_limit(options_.per_client.message_bytes);
     }
     Exchange(const Exchange&) = delete;
     Exchange& operator=(const Exchange&) = delete;
@@ -125,13 +130,15 @@ public:
         if (!refused && asks_for_websocket()) {
             refused = check_upgrade();
             if (!refused) {
-                connection_.peer().token = token_in(parser_.headers);
+                connection_.peer() = peer();
                 co_await serve_websocket(connection_, parser_.headers);
                 co_return false;
             }
         }
+        if (!refused) refused = screen();
         if (!refused) refused = co_await read_body();
         if (refused) co_return co_await respond(std::move(*refused), false);
+        connection_.count_message(parser_.request.body.size());
 
         HttpResponse response;
         if (is_preflight()) {
@@ -149,11 +156,12 @@ public:
 
     Task<bool> respond(HttpResponse response, bool keep_alive) {
         const auto head = head_of(response, keep_alive);
-        std::array<asio::const_buffer, 2> buffers{asio::buffer(head), asio::buffer(response.body)};
+        Buffers buffers(1, asio::buffer(head));
+        if (!head_only_) buffers.emplace_back(asio::buffer(response.body));
         abort_when_stalled(connection_, now());
-        const bool written = co_await connection_.write(std::span{buffers}.first(head_only_ ? 1 : 2));
+        const bool written = co_await connection_.write(std::move(buffers));
         if (written && !keep_alive) {
-            connection_.finish_writing();
+            connection_.stream().finish_writing();
             co_await connection_.drain();
         }
         co_return (written && keep_alive);
@@ -175,7 +183,7 @@ private:
             if (input.size() > options_.header_bytes_max) co_return unreadable(http::error::header_limit);
 
             if (parser_.is_header_done()) deadline = now() + time;
-            connection_.set_alarm(deadline, [&connection = connection_] { connection.finish_reading(); });
+            connection_.set_alarm(deadline, [&connection = connection_] { connection.stream().finish_reading(); });
             const bool received = co_await connection_.receive();
             if (!received) co_return cut_short(now() >= deadline);
         }
@@ -183,12 +191,27 @@ private:
         co_return std::nullopt;
     }
 
+    Refusal screen() {
+        auto& head = parser_.request;
+        head.content_type = parser_.header("content-type");
+        head.if_none_match = parser_.header("if-none-match");
+        head.peer = peer();
+        const auto& screen = connection_.context().service.screen;
+        return screen && !parser_.is_done() ? screen(head) : std::nullopt;
+    }
+
+    [[nodiscard]] Peer peer() const {
+        auto peer = connection_.peer();
+        peer.token = token_in(parser_.headers);
+        return peer;
+    }
+
     Task<Refusal> read_body() {
         if (!parser_.is_done() && boost::beast::iequals(parser_.header("expect"), "100-continue")) {
             constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
-            asio::const_buffer buffer{go_on.data(), go_on.size()};
+            Buffers buffers(1, asio::buffer(go_on));
             abort_when_stalled(connection_, now());
-            co_await connection_.write(std::span{&buffer, 1});
+            co_await connection_.write(std::move(buffers));
         }
         co_return co_await read(&RequestParser::is_done, options_.silence_time);
     }
@@ -203,7 +226,7 @@ private:
             return make_error(Errc::limit_exceeded, "the request's {} is over the limit of {} bytes", part, limit);
         };
         if (error == http::error::body_limit) {
-            return refusal(http::status::payload_too_large, too_large("body", options_.body_bytes_max));
+            return refusal(http::status::payload_too_large, too_large("body", options_.per_client.message_bytes));
         }
         if (error == http::error::header_limit) {
             return refusal(http::status::request_header_fields_too_large, too_large("head", options_.header_bytes_max));
@@ -254,15 +277,15 @@ private:
         constexpr int buffer_bytes = 64 * 1024;
         ErrorCode ignored;
         // NOLINTNEXTLINE(bugprone-unused-return-value): it fails only on a socket that has ended
-        connection_.stream().set_option(asio::socket_base::send_buffer_size{buffer_bytes}, ignored);
+        connection_.stream().socket().set_option(asio::socket_base::send_buffer_size{buffer_bytes}, ignored);
         connection_.spawn(abort_at_end_of_input(connection_), [] {});
 
         const auto more = response.more;
         response.body.insert(0, head_of(response, false));
         while (response.status == HttpResponse{}.status && !response.body.empty()) {
-            asio::const_buffer buffer{response.body.data(), response.body.size()};
+            Buffers buffers(1, asio::buffer(response.body));
             abort_when_stalled(connection_, now());
-            const bool written = co_await connection_.write(std::span{&buffer, 1});
+            const bool written = co_await connection_.write(std::move(buffers));
             if (!written) break;
             response = {};
             response = co_await ask(more, true);
@@ -305,10 +328,6 @@ private:
     void submit(HttpReply reply) {
         auto request = std::move(parser_.request);
         if (head_only_) request.method = "GET";
-        request.content_type = parser_.header("content-type");
-        request.if_none_match = parser_.header("if-none-match");
-        request.peer = connection_.peer();
-        request.peer.token = token_in(parser_.headers);
         request.hang_up = make_hang_up();
         connection_.context().service.handle(std::move(request), std::move(reply));
     }
@@ -329,11 +348,12 @@ private:
         auto head = fmt::format("HTTP/1.1 {} {}\r\n{}Connection: {}\r\n", response.status,
                                 std::string_view{http::obsolete_reason(status)}, extra_headers_,
                                 keep_alive ? "keep-alive" : "close");
-        const auto is_cache_control = [](const auto& header) {
-            return boost::beast::iequals(header.first, "cache-control");
+        const auto add_by_default = [&](const char* name, std::string_view value) {
+            const auto is_it = [&](const auto& header) { return boost::beast::iequals(header.first, name); };
+            if (std::ranges::none_of(response.headers, is_it)) head += fmt::format("{}: {}\r\n", name, value);
         };
-        if (std::ranges::none_of(response.headers, is_cache_control)) head += "Cache-Control: no-store\r\n";
-        if (status == http::status::unauthorized) head += "WWW-Authenticate: Bearer\r\n";
+        add_by_default("Cache-Control", "no-store");
+        if (status == http::status::unauthorized) add_by_default("WWW-Authenticate", "Bearer");
         if (!response.allow.empty()) head += fmt::format("Allow: {}\r\n", response.allow);
         for (const auto& [name, value] : response.headers) head += fmt::format("{}: {}\r\n", name, value);
         if (status != http::status::no_content && status != http::status::not_modified) {
@@ -363,13 +383,14 @@ Task<> serve_http(Connection& connection) {
     for (bool more = true; more;) {
         Exchange exchange{connection};
         more = co_await exchange.run();
-        if (more) more = co_await connection.await_input(1, connection.options().silence_time);
+        while (more && connection.resting() && connection.open() && !connection.stopping()) co_await connection.woken();
+        if (more) more = co_await connection.await_input(1, now() + connection.options().silence_time);
     }
 }
 
 Task<> refuse_http(Connection& connection, Error reason) {
     Exchange exchange{connection};
-    auto response = refusal(http::status::service_unavailable, reason);
+    auto response = refusal_for(reason);
     co_await exchange.respond(std::move(response), false);
 }
 

@@ -77,7 +77,7 @@ Result<bool> is_loopback_address(std::string_view address) {
 }
 
 Peer peer_at(const Endpoint& endpoint) {
-    if (endpoint.protocol().family() == AF_UNIX) return {.address = "unix"};
+    if (endpoint.protocol().family() == AF_UNIX) return {.address = std::string{unix_peer_address}};
     TcpEndpoint tcp;
     std::memcpy(tcp.data(), endpoint.data(), std::min(endpoint.size(), tcp.capacity()));
     auto address = tcp.address();

@@ -4,15 +4,16 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
+#include <atomic>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 #include <deque>
 #include <thread>
 #include <unordered_set>
 
-#include "server/net/frame_session.hpp"
-#include "server/net/http_session.hpp"
+#include "server/net/admissions.hpp"
 #include "server/net/listen.hpp"
+#include "server/net/opening.hpp"
 
 namespace diorama::server {
 namespace {
@@ -20,25 +21,6 @@ namespace {
 /// Past the limit, this many connections at a time are told why. The rest are just closed.
 constexpr std::size_t refusals_max = 64;
 constexpr std::chrono::milliseconds accept_retry_time{50};
-
-constexpr std::string_view frame_identifier = "DIOR";
-constexpr std::size_t sniffed_bytes = 12;
-
-bool starts_a_frame(std::span<const std::uint8_t> start) {
-    return start.size() >= sniffed_bytes &&
-           std::ranges::equal(start.first(sniffed_bytes).last(frame_identifier.size()), frame_identifier);
-}
-
-Task<> serve(Connection& connection, bool admitted) {
-    const auto& options = connection.options();
-    const bool spoke = co_await connection.await_input(sniffed_bytes, options.handshake_time);
-    if (!spoke) co_return;
-    const bool raw = starts_a_frame(connection.input().bytes());
-    if (admitted) co_return co_await (raw ? serve_raw_frames : serve_http)(connection);
-    auto reason =
-        make_error(Errc::unavailable, "the server is at its limit of {} connections", options.connections_max);
-    co_await (raw ? refuse_raw_frames : refuse_http)(connection, std::move(reason));
-}
 
 /// A thread that runs an io_context of its own.
 class Loop {
@@ -107,21 +89,37 @@ public:
     Status listen() {
         DIORAMA_LET(tcp, listen_on_tcp(accepting_.io(), context_.options.listen));
         port_ = tcp.port;
-        url_ = fmt::format("http://{}:{}", tcp.host, tcp.port);
+        url_ = fmt::format("{}://{}:{}", context_.certificate ? "https" : "http", tcp.host, tcp.port);
         listeners_.push_back({std::move(tcp.acceptor), true});
         if (const auto& path = context_.options.unix_socket; !path.empty()) {
             DIORAMA_LET(acceptor, listen_on_unix_socket(accepting_.io(), path));
             listeners_.push_back({std::move(acceptor), false});
         }
         for (auto& listener : listeners_) asio::post(accepting_.io(), [this, &listener] { accept(listener); });
+        if (context_.certificate) asio::post(accepting_.io(), [this] { watch_certificate(); });
         return {};
     }
 
     [[nodiscard]] std::uint16_t port() const override { return port_; }
     [[nodiscard]] std::string url() const override { return url_; }
 
+    Status reload_certificate() override {
+        if (!context_.certificate) return invalid("the server was started without a certificate");
+        return context_.certificate->reload();
+    }
+
 private:
+    void watch_certificate() {
+        if (!listeners_.front().acceptor.is_open()) return;
+        certificate_check_.expires_after(context_.options.certificate_check_interval);
+        certificate_check_.async_wait([this](const ErrorCode& /*cancelled*/) {
+            watch_certificate();
+            context_.certificate->reload_if_changed();
+        });
+    }
+
     void stop_listening() {
+        certificate_check_.cancel();
         for (auto& listener : listeners_) {
             if (!listener.is_tcp) ::unlink(context_.options.unix_socket.c_str());
             listener.acceptor.close();
@@ -133,12 +131,12 @@ private:
         if (!listener.acceptor.is_open()) return;
         auto& worker = workers_[accepted_++ % workers_.size()];
         const asio::any_io_executor executor = worker.loop.io().get_executor();
-        listener.acceptor.async_accept(executor, [this, &listener, &worker](const ErrorCode& error, Stream stream) {
+        listener.acceptor.async_accept(executor, [this, &listener, &worker](const ErrorCode& error, Socket socket) {
             if (error) return accept_later(listener, error);
             listener.failing = false;
             accept(listener);
-            if (listener.is_tcp) send_without_delay(stream);
-            hand_over(std::move(stream), worker);
+            if (listener.is_tcp) send_without_delay(socket);
+            hand_over(std::move(socket), worker);
         });
     }
 
@@ -150,43 +148,69 @@ private:
         listener.retry.async_wait([this, &listener](const ErrorCode& /*cancelled*/) { accept(listener); });
     }
 
-    static void send_without_delay(Stream& stream) {
+    static void send_without_delay(Socket& socket) {
         const int on = 1;
-        ::setsockopt(stream.native_handle(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+        ::setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     }
 
-    void hand_over(Stream stream, Worker& worker) {
-        const bool admitted = admitted_ < context_.options.connections_max;
+    void hand_over(Socket socket, Worker& worker) {
+        ErrorCode gone;
+        const auto peer = peer_at(socket.remote_endpoint(gone));
+        if (gone) return;
+        const Status admitted = admissions_.enter(peer);
         if (!admitted && refused_ >= refusals_max) return;
-        auto& count = admitted ? admitted_ : refused_;
-        ++count;
+        if (!admitted) ++refused_;
         context_.metrics.connections.add(1);
-        asio::post(worker.loop.io(), [this, &worker, &count, admitted, stream = std::move(stream)]() mutable {
-            const auto connection = std::make_shared<Connection>(std::move(stream), context_);
+        asio::post(worker.loop.io(), [this, &worker, peer, admitted, socket = std::move(socket)]() mutable {
+            const auto connection = std::make_shared<Connection>(std::move(socket), peer, context_);
             worker.connections.insert(connection.get());
-            connection->spawn(serve(*connection, admitted), [this, &worker, &count, ended = connection.get()] {
-                worker.connections.erase(ended);
-                --count;
-                context_.metrics.connections.add(-1);
-            });
+            connection->spawn(serve_connection(*connection, admitted),
+                              [this, &worker, served = !!admitted, ended = connection.get()] {
+                                  worker.connections.erase(ended);
+                                  served ? admissions_.leave(ended->peer()) : void(--refused_);
+                                  context_.metrics.connections.add(-1);
+                              });
         });
     }
 
     NetworkContext context_;
     std::uint16_t port_ = 0;
     std::string url_;
-    std::atomic<std::size_t> admitted_ = 0;
+    Admissions admissions_{context_.options};
     std::atomic<std::size_t> refused_ = 0;
     std::deque<Worker> workers_;
 
     Loop accepting_;
     std::deque<Listener> listeners_;
     std::size_t accepted_ = 0;
+    asio::steady_timer certificate_check_{accepting_.io()};
 };
+
+Status check_limits(const NetworkOptions& options) {
+    if (!(options.per_client.messages_per_s >= 1)) return invalid("the message rate must be at least 1 a second");
+    if (options.per_client.bytes_per_s < limits::kibibyte)
+        return invalid("the byte rate must be at least 1 KiB a second");
+    if (options.per_client.connections == 0) return invalid("an address must be allowed at least one connection");
+    if (options.per_client.message_bytes == 0 || options.per_client.message_bytes > limits::message_bytes) {
+        return invalid(fmt::format("the largest message must be from 1 to {} bytes", limits::message_bytes));
+    }
+    return {};
+}
+
+/// Null if the options ask for no TLS.
+Result<std::shared_ptr<Certificate>> load_certificate(const NetworkOptions& options) {
+    if (!options.tls.cert_file.empty() || !options.tls.key_file.empty()) {
+        return Certificate::load(options.tls.cert_file, options.tls.key_file);
+    }
+    if (options.tls.plain_text == PlainText::nowhere)
+        return invalid("--plain-text nowhere needs --tls-cert and --tls-key");
+    return std::shared_ptr<Certificate>{};
+}
 
 }  // namespace
 
 Result<std::unique_ptr<Network>> Network::start(NetworkOptions options, Service service, Metrics& metrics) {
+    DIORAMA_TRY(check_limits(options));
     DIORAMA_LET(access, AccessPolicy::create(options.allowed_hosts, options.allowed_origins));
     DIORAMA_LET(on_loopback, is_loopback_address(options.listen));
     if (!on_loopback && !options.beyond_loopback) {
@@ -194,8 +218,14 @@ Result<std::unique_ptr<Network>> Network::start(NetworkOptions options, Service 
                           quote(options.listen));
     }
     if (!on_loopback) access.allow_this_machine();
+    DIORAMA_LET(certificate, load_certificate(options));
+    if (certificate) {
+        access.allow_names(std::bind_front(&Certificate::covers, certificate));
+    } else if (!on_loopback) {
+        spdlog::warn("there is no TLS, so tokens and scenes cross the network in plain text; see --tls-cert");
+    }
     auto network = std::make_unique<AsioNetwork>(
-        NetworkContext{std::move(options), std::move(access), std::move(service), metrics});
+        NetworkContext{std::move(options), std::move(access), std::move(service), metrics, std::move(certificate)});
     DIORAMA_TRY(network->listen());
     return std::unique_ptr<Network>{std::move(network)};
 }

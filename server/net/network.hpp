@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <diorama/limits.hpp>
+#include <diorama/server_network.hpp>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,9 +24,12 @@ struct NetworkOptions {
     std::vector<std::string> allowed_origins{};
     std::size_t threads = 1;
 
+    TlsOptions tls{};
+    std::chrono::milliseconds certificate_check_interval = std::chrono::seconds{1};
+
     std::size_t connections_max = 16'384;
+    ClientLimits per_client{};
     std::size_t header_bytes_max = 64 * limits::kibibyte;
-    std::size_t body_bytes_max = limits::message_bytes;
     /// A connection is not read while this much of its input has live tickets.
     std::size_t input_bytes_max = 16 * limits::mebibyte;
     std::size_t input_frames_max = 1024;
@@ -39,7 +43,10 @@ struct NetworkOptions {
     std::chrono::milliseconds close_grace = std::chrono::seconds{2};
 };
 
-/// Serves raw frames, WebSocket and HTTP on one TCP port, and the same on a Unix socket.
+/// Peer::address over the Unix socket.
+inline constexpr std::string_view unix_peer_address = "unix";
+
+/// Serves raw frames, WebSocket and HTTP on one TCP port, each with or without TLS, and the same on a Unix socket.
 class Network {
 public:
     /// `metrics`, and whatever `service` uses, must outlive the Network.
@@ -49,8 +56,10 @@ public:
     virtual ~Network() = default;
 
     [[nodiscard]] virtual std::uint16_t port() const = 0;
-    /// Such as "http://127.0.0.1:7400".
+    /// Such as "http://127.0.0.1:7400", or with https if there is a certificate.
     [[nodiscard]] virtual std::string url() const = 0;
+    /// Reads the certificate and key again now, as it does by itself when they change. Any thread may call it.
+    virtual Status reload_certificate() = 0;
 };
 
 /// Whether only this machine can reach HOST:PORT. Fails with `invalid_argument` if it is not such an address.

@@ -1,7 +1,10 @@
 // Frames as WebSocket messages. This file is slow to compile, so it holds nothing else.
+#include <array>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/websocket/stream.hpp>
+#include <boost/endian/conversion.hpp>
+#include <limits>
 
 #include "server/net/frame_session.hpp"
 #include "server/net/http_session.hpp"
@@ -20,11 +23,31 @@ Status check_whole(Framing::Bytes message, std::size_t bytes_max) {
     return make_error(Errc::malformed, "a message of {} bytes is not one frame with its size prefix", message.size());
 }
 
+using MessageHeader = std::array<std::uint8_t, 10>;
+
+/// That of a whole, unmasked, binary message: RFC 6455, section 5.2.
+asio::const_buffer write_header(MessageHeader& header, std::size_t message_bytes) {
+    constexpr std::uint8_t final_and_binary = 0x82;
+    constexpr std::uint8_t size_in_16_bits = 126;
+    constexpr std::uint8_t size_in_64_bits = 127;
+    header[0] = final_and_binary;
+    if (message_bytes < size_in_16_bits) {
+        header[1] = static_cast<std::uint8_t>(message_bytes);
+        return asio::buffer(header, 2);
+    }
+    if (message_bytes <= std::numeric_limits<std::uint16_t>::max()) {
+        header[1] = size_in_16_bits;
+        boost::endian::store_big_u16(&header[2], static_cast<std::uint16_t>(message_bytes));
+        return asio::buffer(header, 4);
+    }
+    header[1] = size_in_64_bits;
+    boost::endian::store_big_u64(&header[2], message_bytes);
+    return asio::buffer(header);
+}
+
 class WebSocketFraming final : public Framing {
 public:
     explicit WebSocketFraming(Connection& connection) : connection_{connection}, socket_{connection.stream()} {
-        socket_.binary(true);
-        socket_.auto_fragment(false);
         // Beast would close at its own limit before the peer could be told why.
         socket_.read_message_max(0);
     }
@@ -56,15 +79,15 @@ public:
         co_return input.bytes();
     }
 
-    Task<bool> write(std::span<const protocol::Frame> frames) override {
-        ErrorCode error;
-        for (const auto& frame : frames) {
-            co_await socket_.async_write(asio::buffer(frame.bytes().data(), frame.size()),
-                                         asio::redirect_error(asio::use_awaitable, error));
-            if (error) co_return false;
-            connection_.count_sent(frame.size());
+    /// Beast would make a system call for each message. It still writes the control frames, and the stream keeps those
+    /// from falling inside a message.
+    void wrap(std::span<const protocol::Frame> frames, Buffers& buffers) override {
+        if (!socket_.is_open()) return;
+        headers_.resize(frames.size());
+        for (std::size_t at = 0; at < frames.size(); ++at) {
+            buffers.push_back(write_header(headers_[at], frames[at].size()));
+            buffers.emplace_back(frames[at].bytes().data(), frames[at].size());
         }
-        co_return true;
     }
 
     /// The closing handshake discards whatever input is left.
@@ -88,6 +111,7 @@ private:
 
     Connection& connection_;
     websocket::stream<Stream&, false> socket_;
+    std::vector<MessageHeader> headers_;
 };
 
 }  // namespace

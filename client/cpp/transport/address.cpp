@@ -10,6 +10,8 @@
 namespace diorama::client {
 namespace {
 
+constexpr std::uint16_t https_port = 443;
+
 bool skip(std::string_view& text, std::string_view prefix) {
     if (!text.starts_with(prefix)) return false;
     text.remove_prefix(prefix.size());
@@ -28,14 +30,14 @@ bool is_host_character(char character) {
            std::string_view{".-_:%"}.find(character) != std::string_view::npos;
 }
 
-Result<Address> parse_host_and_port(std::string_view text, Address::Kind kind) {
+Result<Address> parse_host_and_port(std::string_view text, Address address) {
     const bool bracketed = skip(text, "[");
     const auto host = text.substr(0, text.find(bracketed ? ']' : ':'));
     text.remove_prefix(host.size());
     if (host.empty() || !std::ranges::all_of(host, is_host_character) || (bracketed && !skip(text, "]"))) {
         return invalid("its host is not a name or an IP address");
     }
-    Address address{kind, std::string{host}};
+    address.host = host;
     if (text.empty()) return address;
 
     const bool has_colon = skip(text, ":");
@@ -48,16 +50,21 @@ Result<Address> parse_host_and_port(std::string_view text, Address::Kind kind) {
 
 Result<Address> parse(std::string_view url) {
     if (skip(url, "unix:")) return parse_path(url);
-    auto kind = Address::Kind::tcp;
+    Address address;
     if (skip(url, "ws://")) {
-        kind = Address::Kind::websocket;
+        address.kind = Address::Kind::websocket;
+    } else if (skip(url, "wss://")) {
+        address = {.kind = Address::Kind::websocket, .port = https_port, .encrypted = true};
+    } else if (skip(url, "https://")) {
+        address = {.port = https_port, .encrypted = true};
     } else if (!skip(url, "http://") && !skip(url, "tcp://") && url.find("://") != std::string_view::npos) {
         return invalid("its scheme is not supported");
     }
     const auto authority = url.substr(0, url.find('/'));
     const auto path = url.substr(authority.size());
-    if (path.size() > 1 && (kind != Address::Kind::websocket || path != "/v1/ws")) return invalid("it has a path");
-    return parse_host_and_port(authority, kind);
+    if (path.size() > 1 && (address.kind != Address::Kind::websocket || path != "/v1/ws"))
+        return invalid("it has a path");
+    return parse_host_and_port(authority, std::move(address));
 }
 
 }  // namespace
@@ -73,9 +80,10 @@ Result<Address> parse_address(std::string_view url, std::string ca_file) {
         address->ca_file = std::move(ca_file);
         return address;
     }
-    return make_error(Errc::invalid_argument,
-                      "{} is not a server address: {}. Use http://HOST:PORT, ws://HOST:PORT or unix:PATH", quote(url),
-                      address.error().message);
+    return make_error(
+        Errc::invalid_argument,
+        "{} is not a server address: {}. Use http://HOST:PORT, the same with https, ws or wss, or unix:PATH",
+        quote(url), address.error().message);
 }
 
 }  // namespace diorama::client

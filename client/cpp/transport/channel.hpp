@@ -1,7 +1,6 @@
 // One connection to a server, as a stream of bytes. Only network.cpp, which defines it, and web.cpp include this.
 #pragma once
 
-#include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <functional>
@@ -10,13 +9,14 @@
 
 #include "client/cpp/transport/address.hpp"
 #include "protocol/frame.hpp"
+#include "sockets/stream.hpp"
 
 namespace diorama::client {
 
-/// A TCP or Unix socket. It keeps itself alive until its handlers have run.
+/// A TCP or Unix socket, with TLS if its address asks for that. It keeps itself alive until its handlers have run.
 class Channel : public std::enable_shared_from_this<Channel> {
 public:
-    using Socket = boost::asio::generic::stream_protocol::socket;
+    using Socket = sockets::Socket;
     using Opened = std::function<void(Status)>;
     using Transferred = std::function<void(boost::system::error_code, std::size_t bytes)>;
 
@@ -33,7 +33,7 @@ public:
     void close();
 
     std::vector<std::uint8_t>& received() { return received_; }
-    Socket& socket() { return socket_; }
+    sockets::Stream& stream() { return stream_; }
 
 protected:
     [[nodiscard]] const Address& address() const { return address_; }
@@ -41,10 +41,11 @@ protected:
 
 private:
     void connect(const std::vector<Socket::endpoint_type>& endpoints, Opened done);
+    void encrypt(Opened done);
 
     Address address_;
     boost::asio::ip::tcp::resolver resolver_;
-    Socket socket_;
+    sockets::Stream stream_;
     bool closed_ = false;
     std::vector<std::uint8_t> received_;
 };

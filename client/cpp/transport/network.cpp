@@ -6,10 +6,10 @@
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/write.hpp>
 #include <diorama/limits.hpp>
 
 #include "client/cpp/transport/channel.hpp"
+#include "client/cpp/transport/trust.hpp"
 
 namespace diorama::client {
 
@@ -18,7 +18,7 @@ using asio::ip::tcp;
 using boost::system::error_code;
 
 Channel::Channel(asio::io_context& io, Address address)
-    : address_{std::move(address)}, resolver_{io}, socket_{io}, received_(256 * limits::kibibyte) {}
+    : address_{std::move(address)}, resolver_{io}, stream_{Socket{io}}, received_(256 * limits::kibibyte) {}
 
 Error Channel::cannot_connect(std::string_view cause) const {
     return make_error(Errc::unavailable, "cannot connect to {}: {}", address_.to_string(), cause);
@@ -45,32 +45,42 @@ void Channel::connect(const std::vector<Socket::endpoint_type>& endpoints, Opene
     auto connected = [self = shared_from_this(), done = std::move(done)](error_code error,
                                                                          const Socket::endpoint_type&) {
         if (!error && self->address_.kind != Address::Kind::unix_socket) {
-            error = self->socket_.set_option(tcp::no_delay{true}, error);
+            error = self->stream_.socket().set_option(tcp::no_delay{true}, error);
         }
+        if (!error && self->address_.encrypted) return self->encrypt(done);
         done(error ? self->cannot_connect(error.message()) : Status{});
     };
-    asio::async_connect(socket_, endpoints, std::move(connected));
+    asio::async_connect(stream_.socket(), endpoints, std::move(connected));
+}
+
+void Channel::encrypt(Opened done) {
+    const auto trust = load_trust(address_.ca_file);
+    if (!trust) return done(trust.error());
+    auto tls = sockets::Tls::client(*trust, stream_.socket().native_handle(), address_.host);
+    if (!tls) return done(tls.error());
+    stream_.encrypt(std::move(*tls),
+                    [self = shared_from_this(), done = std::move(done)](error_code error, std::size_t) {
+                        done(error ? self->cannot_connect(self->stream_.explain(error)) : Status{});
+                    });
 }
 
 void Channel::read(Transferred done) {
-    socket_.async_read_some(asio::buffer(received_), [self = shared_from_this(), done = std::move(done)](
-                                                         error_code error, std::size_t bytes) { done(error, bytes); });
+    stream_.read_some(asio::buffer(received_), [self = shared_from_this(), done = std::move(done)](
+                                                   error_code error, std::size_t bytes) { done(error, bytes); });
 }
 
 void Channel::write(std::vector<protocol::Frame> frames, Transferred done) {
-    std::vector<asio::const_buffer> buffers;
+    sockets::Buffers buffers;
     buffers.reserve(frames.size());
     for (const auto& frame : frames) buffers.emplace_back(frame.bytes().data(), frame.size());
-    asio::async_write(socket_, buffers,
-                      [self = shared_from_this(), frames = std::move(frames), done = std::move(done)](
-                          error_code error, std::size_t bytes) { done(error, bytes); });
+    stream_.write(std::move(buffers), [self = shared_from_this(), frames = std::move(frames), done = std::move(done)](
+                                          error_code error, std::size_t bytes) { done(error, bytes); });
 }
 
 void Channel::close() {
     closed_ = true;
     resolver_.cancel();
-    error_code ignored;
-    ignored = socket_.close(ignored);
+    stream_.close();
 }
 
 class Network::Loop {
@@ -150,7 +160,7 @@ private:
 
     [[nodiscard]] Error lost(error_code error) const {
         return make_error(Errc::unavailable, "lost the connection to {}: {}", address_.to_string(),
-                          error == asio::error::eof ? "the server closed it" : error.message());
+                          error == asio::error::eof ? "the server closed it" : channel_->stream().explain(error));
     }
 
     void lose(const Error& cause) {

@@ -31,8 +31,8 @@ public:
     }
 
     void read(Transferred done) override {
-        stream_.async_read_some(asio::buffer(received()), [self = shared_from_this(), done = std::move(done)](
-                                                              error_code error, std::size_t bytes) {
+        messages_.async_read_some(asio::buffer(received()), [self = shared_from_this(), done = std::move(done)](
+                                                                error_code error, std::size_t bytes) {
             done(error == websocket::error::closed ? asio::error::eof : error, bytes);
         });
     }
@@ -44,13 +44,13 @@ public:
 
 private:
     void shake_hands(Opened done) {
-        stream_.binary(true);
-        stream_.auto_fragment(false);
-        stream_.read_message_max(0);  // Frames have their own limit.
-        stream_.async_handshake(upgrade_, address().http_host(), "/v1/ws",
-                                [this, self = shared_from_this(), done = std::move(done)](error_code error) {
-                                    done(error ? refusal(error) : Status{});
-                                });
+        messages_.binary(true);
+        messages_.auto_fragment(false);
+        messages_.read_message_max(0);  // Frames have their own limit.
+        messages_.async_handshake(upgrade_, address().http_host(), "/v1/ws",
+                                  [this, self = shared_from_this(), done = std::move(done)](error_code error) {
+                                      done(error ? refusal(error) : Status{});
+                                  });
     }
 
     [[nodiscard]] Error refusal(error_code error) const {
@@ -62,7 +62,7 @@ private:
 
     void write_from(std::size_t index, Transferred done) {
         const auto bytes = frames_[index].bytes();
-        stream_.async_write(
+        messages_.async_write(
             asio::const_buffer{bytes.data(), bytes.size()},
             [this, self = shared_from_this(), index, done = std::move(done)](error_code error, std::size_t) mutable {
                 if (!error && index + 1 < frames_.size()) return write_from(index + 1, std::move(done));
@@ -71,7 +71,7 @@ private:
             });
     }
 
-    websocket::stream<Socket&, false> stream_{socket()};
+    websocket::stream<sockets::Stream&, false> messages_{stream()};
     websocket::response_type upgrade_;
     std::vector<protocol::Frame> frames_;
 };
@@ -116,9 +116,9 @@ Result<HttpReply> fetch(const Address& address, const HttpRequest& request, std:
             outcome = opened;
             return;
         }
-        http::async_write(channel->socket(), message, [&](error_code error, std::size_t) {
+        http::async_write(channel->stream(), message, [&](error_code error, std::size_t) {
             if (error) return finish(error, 0);
-            http::async_read(channel->socket(), buffer, parser, finish);
+            http::async_read(channel->stream(), buffer, parser, finish);
         });
     });
     io.run_for(timeout);

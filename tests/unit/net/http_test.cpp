@@ -57,7 +57,7 @@ TEST_CASE("a body may be chunked or wait to be asked for") {
 
 TEST_CASE("a request that is too large is told so even if it is written whole") {
     auto options = EchoServer::quiet();
-    options.body_bytes_max = 1000;
+    options.per_client.message_bytes = 1000;
     EchoServer server{options};
     const std::string large(32 * limits::mebibyte, 'x');
     const auto chunked = http_request_text("PUT", "/", "", {{"transfer-encoding", "chunked"}});
