@@ -77,6 +77,5 @@ struct Service {
     /// memory. A response refuses the request.
     std::function<std::optional<HttpResponse>(const HttpRequest& head)> screen{};
 };
-};
 
 }  // namespace diorama::server

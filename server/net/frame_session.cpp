@@ -151,14 +151,14 @@ private:
 
     /// When the peer will have been silent for too long. Time in which we do not read is not held against it.
     [[nodiscard]] Instant deadline() const {
-        if (!greeted_) return awaited_since_ + options_.handshake_time;
+        if (!greeted_) return awaited_since_ + options_.per_client.handshake_time;
         if (pause_ == Pause::for_service) return now() + options_.silence_time;
         const auto heard = std::max(connection_.last_received(), awaited_since_);
         return (pause_ == Pause::for_peer ? std::max(heard, connection_.last_sent()) : heard) + options_.silence_time;
     }
 
     [[nodiscard]] Error silence() const {
-        if (!greeted_) return make_error(Errc::timed_out, "no hello came in {} s", in_seconds(options_.handshake_time));
+        if (!greeted_) return make_error(Errc::timed_out, "no hello came in {} s", in_seconds(options_.per_client.handshake_time));
         return make_error(Errc::timed_out, "the client {} nothing for {} s", pause_ == Pause::none ? "sent" : "read",
                           in_seconds(options_.silence_time));
     }

@@ -121,7 +121,7 @@ public:
 
     /// Returns whether the connection can take another request.
     Task<bool> run() {
-        auto refused = co_await read(&RequestParser::is_header_done, options_.handshake_time);
+        auto refused = co_await read(&RequestParser::is_header_done, options_.per_client.handshake_time);
         connection_.context().metrics.http_requests.add();
         // Even a request that is too large is checked, so that an allowed page can read why it was refused.
         if (const auto access = check_access(); !access && !refused) {

@@ -190,6 +190,7 @@ Status check_limits(const NetworkOptions& options) {
     if (!(options.per_client.messages_per_s >= 1)) return invalid("the message rate must be at least 1 a second");
     if (options.per_client.bytes_per_s < limits::kibibyte)
         return invalid("the byte rate must be at least 1 KiB a second");
+    if (options.per_client.handshake_time.count() <= 0) return invalid("the time for a handshake must be above 0");
     if (options.per_client.connections == 0) return invalid("an address must be allowed at least one connection");
     if (options.per_client.message_bytes == 0 || options.per_client.message_bytes > limits::message_bytes) {
         return invalid(fmt::format("the largest message must be from 1 to {} bytes", limits::message_bytes));

@@ -36,7 +36,6 @@ struct NetworkOptions {
     /// A connection's requests wait while this much of its output is unwritten.
     std::size_t backlog_bytes_max = limits::connection_backlog_bytes;
 
-    std::chrono::milliseconds handshake_time = limits::handshake_time;
     std::chrono::milliseconds silence_time = limits::silence_time;
     std::chrono::milliseconds heartbeat_interval = limits::heartbeat_interval;
     /// How long a closing connection has to take what is queued for it.

@@ -28,7 +28,7 @@ bool starts_tls(std::span<const std::uint8_t> start) {
 
 Task<> serve_connection(Connection& connection, Status admitted) {
     const auto& context = connection.context();
-    const auto deadline = now() + context.options.handshake_time;
+    const auto deadline = now() + context.options.per_client.handshake_time;
     bool spoke = co_await connection.await_input(sniffed_bytes, deadline);
     if (spoke && starts_tls(connection.input().bytes())) {
         if (context.certificate) {

@@ -118,7 +118,7 @@ private:
 
 Task<> serve_websocket(Connection& connection, const HttpHeaders& headers) {
     WebSocketFraming framing{connection};
-    connection.set_alarm(now() + connection.options().handshake_time, [&connection] { connection.abort(); });
+    connection.set_alarm(now() + connection.options().per_client.handshake_time, [&connection] { connection.abort(); });
     const bool accepted = co_await framing.accept(headers);
     if (accepted) co_await serve_frames(connection, framing);
 }

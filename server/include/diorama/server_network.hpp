@@ -1,6 +1,7 @@
 /// The parts of ServerOptions that guard connections. docs/tls.md and docs/configuration.md explain them.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <diorama/limits.hpp>
 #include <string>
@@ -27,6 +28,8 @@ struct ClientLimits {
     std::uint64_t bytes_per_s = std::uint64_t{1024} * limits::mebibyte;
     /// A frame, or an HTTP body. It can only be lowered.
     std::size_t message_bytes = limits::message_bytes;
+    /// For its first bytes, TLS included, and as long again for its hello or a request's headers.
+    std::chrono::milliseconds handshake_time = limits::handshake_time;
 };
 
 }  // namespace diorama

@@ -26,11 +26,15 @@ public:
     explicit EchoServer(server::NetworkOptions options = quiet()) {
         if (options.unix_socket.empty()) options.unix_socket = folder_.file("socket");
         address.unix_socket = options.unix_socket;
-        const auto connect = [this](auto link, const auto& /*peer*/) {
+        const auto connect = [this](auto link, const auto& peer) {
+            remember(peer_, peer);
             return std::make_unique<Echo>(*this, std::move(link));
         };
         const auto handle = [this](const auto& request, const auto& reply) { answer(request, reply); };
-        network_ = server::Network::start(options, {connect, handle}, metrics).value();
+        const auto screen = [](const server::HttpRequest& head) {
+            return head.target == "/screened" ? std::optional{server::HttpResponse{.status = 401}} : std::nullopt;
+        };
+        network_ = server::Network::start(options, {connect, handle, screen}, metrics).value();
         address.port = network_->port();
     }
 
@@ -45,6 +49,17 @@ public:
     std::shared_ptr<server::Link> link() {
         const std::scoped_lock lock{mutex_};
         return link_;
+    }
+
+    server::Peer peer() {
+        const std::scoped_lock lock{mutex_};
+        return peer_;
+    }
+
+    /// That of the latest request.
+    std::function<void()> hang_up() {
+        const std::scoped_lock lock{mutex_};
+        return hang_up_;
     }
 
     void release_tickets() {
@@ -104,7 +119,15 @@ private:
         std::shared_ptr<server::Link> link_;
     };
 
+    template <class Value>
+    void remember(Value& place, const Value& value) {
+        const std::scoped_lock lock{mutex_};
+        place = value;
+    }
+
     void answer(const server::HttpRequest& request, const server::HttpReply& reply) {
+        remember(hang_up_, request.hang_up);
+        if (request.target == "/token") return reply({.body = request.peer.token});
         if (request.target == "/throw") throw std::runtime_error{"the test asked for it"};
         if (request.target != "/later") return reply({.body = request.method + request.target + request.body});
         const std::scoped_lock lock{mutex_};
@@ -116,6 +139,8 @@ private:
     std::shared_ptr<server::Link> link_;
     std::vector<server::InputTicket> tickets_;
     server::HttpReply reply_;
+    server::Peer peer_;
+    std::function<void()> hang_up_;
     std::unique_ptr<server::Network> network_;
 };
 

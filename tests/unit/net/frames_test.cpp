@@ -236,7 +236,7 @@ TEST_CASE("a silent peer is told so and dropped") {
         CHECK_THAT(last_words(peer), Contains("timed_out: the client sent nothing"));
     }
     SECTION("before its first frame is whole") {
-        options.handshake_time = Duration{500};
+        options.per_client.handshake_time = Duration{500};
         EchoServer server{options};
         FrameSocket peer{server.address, transport};
         const auto bytes = peer.on_the_wire(frame_of("hello"));

@@ -73,7 +73,7 @@ TEST_CASE("a request that is too large is told so even if it is written whole") 
 
 TEST_CASE("what is not a whole request is refused with a reason") {
     auto options = EchoServer::quiet();
-    options.handshake_time = options.silence_time = Duration{500};
+    options.per_client.handshake_time = options.silence_time = Duration{500};
     EchoServer server{options};
     const auto request = http_request_text("PUT", "/", "body");
 
