@@ -44,7 +44,9 @@ NetworkOptions network_options(const ServerOptions& options) {
             .allowed_hosts = options.allowed_hosts,
             .allowed_origins = options.allowed_origins,
             .threads = std::max(thread_count(options) / scene_threads_per_network_thread, 1U),
-            .connections_max = options.connections_max};
+            .tls = options.tls,
+            .connections_max = options.connections_max,
+            .per_client = options.per_client};
 }
 
 FrameOptions frame_options(const ServerOptions& options) {
@@ -110,6 +112,11 @@ public:
     [[nodiscard]] Directory& directory() { return *directory_; }
     /// stop() waits while this is held. A job posted to a scene whose threads had ended would never run.
     [[nodiscard]] std::shared_lock<std::shared_mutex> hold_open() { return std::shared_lock{open_}; }
+
+    Status reload_certificate() {
+        const auto running = hold_open();
+        return network_ ? network_->reload_certificate() : Error{Errc::unavailable, "the server has stopped"};
+    }
 
     Status stop() {
         const std::scoped_lock lock{open_};
@@ -184,6 +191,8 @@ Server& Server::operator=(Server&& other) noexcept = default;
 Server::~Server() = default;
 
 const std::string& Server::url() const { return parts_->url(); }
+
+Status Server::reload_certificate() { return parts_->reload_certificate(); }
 
 Status Server::stop() { return parts_->stop(); }
 

@@ -4,6 +4,7 @@
 #include <diorama/limits.hpp>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <sstream>
 
 #include "protocol/support.hpp"
@@ -59,6 +60,38 @@ void add_network_options(CLI::App& app, ServerOptions& server) {
     add_list("--allow-host", server.allowed_hosts, "NAME", "Accept this Host header, as a proxy may send it");
     app.add_option("--max-connections", server.connections_max, "Refuse connections beyond this many")
         ->check(between(1, 1e7));
+}
+
+void add_tls_options(CLI::App& app, TlsOptions& tls) {
+    app.option_defaults()->group("TLS");
+    app.add_option("--tls-cert", tls.cert_file, "A PEM certificate, then its issuers; reloaded when it changes")
+        ->type_name("FILE");
+    app.add_option("--tls-key", tls.key_file, "Its PEM private key")->type_name("FILE");
+    static const std::map<std::string, PlainText> places{
+        {"nowhere", PlainText::nowhere}, {"loopback", PlainText::loopback}, {"anywhere", PlainText::anywhere}};
+    const auto store = [&tls](const std::string& place) { tls.plain_text = places.at(place); };
+    app.add_option_function<std::string>("--plain-text", store, "From where a client may do without the certificate")
+        ->check(CLI::IsMember(places))
+        ->default_str("loopback");
+}
+
+void add_client_limits(CLI::App& app, ClientLimits& client) {
+    app.option_defaults()->group("Limits on one client");
+    app.add_option("--max-connections-per-address", client.connections, "From one address beyond loopback")
+        ->check(between(1, 1e7));
+    app.add_option("--max-message-rate", client.messages_per_s, "Frames or requests a second; faster ones wait")
+        ->type_name("HZ")
+        ->check(between(1, 1e9));
+    const auto add_size = [&](const char* name, auto& size, std::size_t most, const char* help) {
+        app.add_option(name, size, help)
+            ->transform(CLI::AsSizeValue{true}.description(""))
+            ->check(between(limits::kibibyte, static_cast<double>(most)))
+            ->type_name("SIZE");
+    };
+    add_size("--max-byte-rate", client.bytes_per_s, limits::mebibyte * limits::mebibyte, "Bytes a second, likewise");
+    add_size("--max-message-size", client.message_bytes, limits::message_bytes, "Refuse a larger frame or HTTP body");
+    add_time<std::chrono::seconds>(app, "--handshake-timeout", client.handshake_time, "SECONDS",
+                                   "Drop a connection that takes longer over TLS, or over its hello");
 }
 
 void add_scene_options(CLI::App& app, ServerOptions& server) {
@@ -207,6 +240,8 @@ void read_command_line(int argc, const char* const* argv, Invocation& invocation
     app.option_defaults()->always_capture_default()->take_last();
     app.add_option("--config", extras.config, "A file of key = value lines")->type_name("FILE")->configurable(false);
     add_network_options(app, invocation.server);
+    add_tls_options(app, invocation.server.tls);
+    add_client_limits(app, invocation.server.per_client);
     add_scene_options(app, invocation.server);
     add_store_options(app, invocation.server, extras);
     add_render_options(app, invocation.server, extras);

@@ -12,17 +12,18 @@ namespace diorama::server {
 namespace {
 
 /// Call it before any thread starts. Threads inherit the mask, so these signals then wait for sigwait().
-sigset_t hold_stop_signals() {
+sigset_t hold_signals(const ServerOptions& options) {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
+    if (!options.tls.cert_file.empty()) sigaddset(&signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     return signals;
 }
 
 Status serve(const ServerOptions& options) {
-    const auto stop_signals = hold_stop_signals();
+    const auto signals = hold_signals(options);
     raise_descriptor_limit();
     DIORAMA_LET(server, Server::start(options));
     spdlog::info("dioramad {} serves {}, with scenes in {}", DIORAMA_VERSION, server.url(),
@@ -31,7 +32,8 @@ Status serve(const ServerOptions& options) {
     std::fflush(stdout);
 
     int signal = 0;
-    sigwait(&stop_signals, &signal);
+    // A reload logs its own outcome.
+    while (sigwait(&signals, &signal) == 0 && signal == SIGHUP) static_cast<void>(server.reload_certificate());
     spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
     DIORAMA_TRY(server.stop());
     spdlog::info("stopped");

@@ -158,7 +158,8 @@ private:
     }
 
     [[nodiscard]] Error silence() const {
-        if (!greeted_) return make_error(Errc::timed_out, "no hello came in {} s", in_seconds(options_.per_client.handshake_time));
+        if (!greeted_)
+            return make_error(Errc::timed_out, "no hello came in {} s", in_seconds(options_.per_client.handshake_time));
         return make_error(Errc::timed_out, "the client {} nothing for {} s", pause_ == Pause::none ? "sent" : "read",
                           in_seconds(options_.silence_time));
     }

@@ -42,14 +42,14 @@ void Daemon::start() {
     arguments.insert(arguments.end(), flags_.begin(), flags_.end());
     process_ = std::make_unique<Process>(program_path("dioramad"), arguments, environment_);
 
-    constexpr std::string_view ready = "listening on http://127.0.0.1:";
+    constexpr std::string_view ready = "listening on http";
     const auto line = process_->read_line().value_or("");
     if (!line.starts_with(ready)) {
         process_->signal(SIGKILL);
         process_->wait();
         throw std::runtime_error{fmt::format("dioramad did not start: {}\n{}", line, log())};
     }
-    address_.port = static_cast<std::uint16_t>(std::stoi(line.substr(ready.size())));
+    address_.port = static_cast<std::uint16_t>(std::stoi(line.substr(line.rfind(':') + 1)));
     should_run_ = true;
 }
 

@@ -12,6 +12,7 @@
 
 #include <chrono>
 #include <diorama/live_scene.hpp>
+#include <diorama/server_network.hpp>
 #include <functional>
 #include <memory>
 #include <string>
@@ -33,6 +34,8 @@ struct ServerOptions {
     /// Names that a Host header may have, besides those of loopback.
     std::vector<std::string> allowed_hosts{};
     std::size_t connections_max = 16'384;
+    ClientLimits per_client{};
+    TlsOptions tls{};
 
     /// The threads that scenes run on. 0 is one for each processor.
     unsigned threads = 0;
@@ -64,8 +67,11 @@ public:
     /// Stops it. Call stop() first to learn whether everything was stored.
     ~Server();
 
-    /// Such as "http://127.0.0.1:7400", for clients of every kind.
+    /// Such as "http://127.0.0.1:7400", for clients of every kind. With TLS, it begins with https.
     [[nodiscard]] const std::string& url() const;
+
+    /// Reads the TLS files again now, without waiting to notice a change. If it fails, the old certificate stays.
+    Status reload_certificate();
 
     /// Runs `work` on the scene's own thread, and waits for it. A missing scene is first created with `settings`.
     /// What `work` throws is thrown from here. It returns before the changes are durable.

@@ -28,7 +28,8 @@ std::optional<std::string> exchange(const Vault& vault, const std::string& text,
 
     std::string answer;
     std::array<char, 4096> part{};
-    for (int count = 0; (count = BIO_read(stream.get(), part.data(), part.size())) > 0;) answer.append(part.data(), count);
+    for (int count = 0; (count = BIO_read(stream.get(), part.data(), part.size())) > 0;)
+        answer.append(part.data(), count);
     SSL* session = nullptr;
     BIO_get_ssl(stream.get(), &session);
     CHECK((SSL_get_shutdown(session) & SSL_RECEIVED_SHUTDOWN) != 0);
@@ -70,7 +71,8 @@ TEST_CASE_METHOD(Vault, "the certificate's names are allowed as hosts") {
     install(authority.issue({.names = "DNS:scenes.example,DNS:*.labs.example"}));
     start();
     const auto answer_for = [&](const char* host) {
-        return exchange(*this, http_request_text("GET", "/healthz", {}, {{"host", host}, {"connection", "close"}})).value();
+        return exchange(*this, http_request_text("GET", "/healthz", {}, {{"host", host}, {"connection", "close"}}))
+            .value();
     };
 
     CHECK_THAT(answer_for("scenes.example:7400"), Catch::StartsWith("HTTP/1.1 200"));
@@ -147,7 +149,9 @@ TEST_CASE_METHOD(Vault, "the daemon does not start with a pair that it cannot us
         CHECK(finished.status == 1);
         return finished.err;
     };
-    const auto with_key = [&](const std::string& file) { return refusal({"--tls-cert", cert_file, "--tls-key", file}); };
+    const auto with_key = [&](const std::string& file) {
+        return refusal({"--tls-cert", cert_file, "--tls-key", file});
+    };
 
     CHECK_THAT(refusal({"--tls-cert", cert_file}), Contains("--tls-key"));
     CHECK_THAT(refusal({"--plain-text", "nowhere"}), Contains("--tls-cert"));

@@ -77,7 +77,7 @@ TEST_CASE("what is not a whole request is refused with a reason") {
     EchoServer server{options};
     const auto request = http_request_text("PUT", "/", "body");
 
-    CHECK(answer_to(server, "\x16\x03\x01 a TLS handshake starts like this").error_code() == "malformed");
+    CHECK(answer_to(server, "\x16\x03\x01 a TLS handshake starts like this").error_code() == "unsupported");
     CHECK(answer_to(server, request.substr(0, 20)).status == 408);
     CHECK(answer_to(server, request.substr(0, request.size() - 1)).status == 408);
     CHECK(http(server.address, "GET", "/v1/ws").status == 426);

@@ -51,7 +51,8 @@ TEST_CASE("a request can be refused before its body is sent") {
     EchoServer server;
     Socket socket{server.address};
 
-    socket.write(http_request_text("POST", "/screened", {}, {{"content-length", "1000000"}, {"expect", "100-continue"}}));
+    socket.write(
+        http_request_text("POST", "/screened", {}, {{"content-length", "1000000"}, {"expect", "100-continue"}}));
 
     const auto answer = read_http_answer(socket);
     CHECK(answer.status == 401);
