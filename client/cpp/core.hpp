@@ -162,6 +162,7 @@ private:
     void lose_unanswered(const Error& cause);
 
     // core_stream.cpp
+    [[nodiscard]] protocol::Subscribe subscription(Ticket request, ViewRoots roots) const;
     void subscribe();
     void handle(protocol::Subscribed subscribed);
     void handle(protocol::Delta chunk, std::span<const std::uint8_t> frame, Instant now);

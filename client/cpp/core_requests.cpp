@@ -172,7 +172,7 @@ Result<Ticket> Core::set_view(ViewRoots view, Reply<Status> done) {
     DIORAMA_TRY(has_scene());
     if (!subscribes()) return invalid("this client was connected without a subscription");
     DIORAMA_TRY(check_limit(view.size(), limits::view_roots, "roots in a view"));
-    const Subscribe request{outbox_.next_ticket(), view};
+    const Subscribe request = subscription(outbox_.next_ticket(), view);
     return ask<Subscribed>(request, Kind::question,
                            [this, view = std::move(view), done = std::move(done)](const Result<Subscribed>& answer) {
                                if (answer) options_.view = view;

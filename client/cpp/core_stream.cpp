@@ -13,9 +13,17 @@ Frame copy_of(std::span<const std::uint8_t> frame) {
 
 }  // namespace
 
+Subscribe Core::subscription(Ticket request, ViewRoots roots) const {
+    return {.request = request,
+            .roots = std::move(roots),
+            .encoding = options_.encoding,
+            .rate = options_.rate,
+            .compress = options_.compress.value_or(false)};
+}
+
 void Core::subscribe() {
     stream_.subscription = outbox_.spend_ticket();
-    Subscribe request{.request = stream_.subscription, .roots = options_.view};
+    Subscribe request = subscription(stream_.subscription, options_.view);
     if (baseline_) {
         // By id, because the names may since have come to mean other nodes, or none.
         request.roots.assign(baseline_->roots.begin(), baseline_->roots.end());
@@ -32,7 +40,6 @@ void Core::handle(Subscribed subscribed) {
 
 void Core::handle(Delta chunk, std::span<const std::uint8_t> frame, Instant now) {
     stream_.unacknowledged_bytes += frame.size();
-    stream_.chunked |= chunk.more;
     if (keep_frames_) stream_.kept_chunks.push_back(copy_of(frame));
 
     auto taken = replica_.take(std::move(chunk), report_changes_);
@@ -44,6 +51,8 @@ void Core::handle(Delta chunk, std::span<const std::uint8_t> frame, Instant now)
                 now);
     } else if (auto& update = *taken) {
         finish_delta(std::move(*update));
+    } else {
+        stream_.chunked = true;
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "protocol/assets/references.hpp"
 #include "protocol/codec/wire.hpp"
+#include "protocol/packing/compression.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::client {
@@ -20,13 +21,18 @@ void add_assets_of(const protocol::Delta& delta, std::set<AssetId>& ids) {
 }  // namespace
 
 AssetRecorder::AssetRecorder(const ClientOptions& source)
-    : options_{.server = source.server, .user = source.user, .timeout = source.timeout} {}
+    : options_{.server = source.server,
+               .user = source.user,
+               .timeout = source.timeout,
+               .token = source.token,
+               .ca_file = source.ca_file} {}
 
 Status AssetRecorder::record(const Update& update, const Write& write) {
     std::set<AssetId> ids;
     for (const auto& frame : update.frames) {
         DIORAMA_LET(message, protocol::decode(frame.bytes()));
-        if (const auto* delta = std::get_if<protocol::Delta>(&message)) add_assets_of(*delta, ids);
+        DIORAMA_LET(chunk, protocol::decompress(std::get<protocol::Delta>(std::move(message))));
+        add_assets_of(chunk, ids);
     }
     for (const AssetId& id : ids) DIORAMA_TRY(record(id, write));
     return {};

@@ -21,6 +21,8 @@ public:
 
     Status start(ClientOptions source) {
         if (source.scene.empty() || !source.subscribe) return invalid("a recorder must subscribe to a scene");
+        // A replay writes the values into a scene, which rounded ones must never reach.
+        if (source.encoding == Encoding::quantised) source.encoding = Encoding::packed;
         DIORAMA_LET(driver, Driver::connect(std::move(source), [this](const Update& update) { record(update); }));
         driver_ = driver;
         client_ = Driver::client_of(std::move(driver));

@@ -5,31 +5,18 @@
 namespace diorama::client {
 
 Result<std::optional<Update>> Replica::take(protocol::Delta chunk, bool report) {
-    const bool more = chunk.more;
-    gather(std::move(chunk));
-    if (more) return std::optional<Update>{};
-
-    auto delta = std::exchange(gathered_, std::nullopt).value_or(protocol::Delta{});
-    Update update{.events = std::move(delta.events), .events_missed = delta.events_missed, .snapshot = delta.snapshot};
-    if (auto applied = apply(delta, report ? &update.changes : nullptr); !applied) {
-        *this = Replica{};
-        return std::move(applied).error();
-    }
-    return std::optional{std::move(update)};
+    auto update = read(std::move(chunk), report);
+    if (!update) *this = Replica{};
+    return update;
 }
 
-void Replica::gather(protocol::Delta chunk) {
-    if (!gathered_) {
-        gathered_ = std::move(chunk);
-        return;
-    }
-    auto& delta = *gathered_;
-    delta.changes.append(std::move(chunk.changes));
-    std::ranges::move(chunk.events, std::back_inserter(delta.events));
-    delta.revision = chunk.revision;
-    delta.snapshot |= chunk.snapshot;
-    delta.events_missed |= chunk.events_missed;
-    if (chunk.clock) delta.clock = chunk.clock;
+Result<std::optional<Update>> Replica::read(protocol::Delta chunk, bool report) {
+    DIORAMA_LET(delta, content_->reader.take(std::move(chunk)));
+    if (!delta) return std::optional<Update>{};
+    Update update{
+        .events = std::move(delta->events), .events_missed = delta->events_missed, .snapshot = delta->snapshot};
+    DIORAMA_TRY(apply(*delta, report ? &update.changes : nullptr));
+    return std::optional{std::move(update)};
 }
 
 Status Replica::apply(const protocol::Delta& delta, std::vector<NodeChange>* report) {

@@ -8,6 +8,7 @@
 #include "protocol/delta/applier.hpp"
 #include "protocol/frame.hpp"
 #include "protocol/messages.hpp"
+#include "protocol/packing/delta_reader.hpp"
 
 namespace diorama::client {
 
@@ -27,7 +28,7 @@ public:
     /// After a failure the replica is empty, and needs a snapshot.
     Result<std::optional<Update>> take(protocol::Delta chunk, bool report);
     /// Drops the chunks of a delta whose end will not come.
-    void drop_chunks() { gathered_.reset(); }
+    void drop_chunks() { content_->reader.drop_chunks(); }
 
     [[nodiscard]] Tree tree() const { return Tree{content_->scene, revision_}; }
     [[nodiscard]] const protocol::Scene& scene() const { return content_->scene; }
@@ -40,13 +41,13 @@ private:
     struct Content {
         protocol::Scene scene;
         protocol::Applier applier{scene};
+        protocol::DeltaReader reader;
     };
 
-    void gather(protocol::Delta chunk);
+    Result<std::optional<Update>> read(protocol::Delta chunk, bool report);
     Status apply(const protocol::Delta& delta, std::vector<NodeChange>* report);
 
     std::unique_ptr<Content> content_ = std::make_unique<Content>();
-    std::optional<protocol::Delta> gathered_;
     bool filled_ = false;
     Revision revision_{};
     SceneClock clock_;

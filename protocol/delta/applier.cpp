@@ -2,8 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <diorama/limits.hpp>
-
+#include "protocol/delta/identical.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::protocol {
@@ -12,8 +11,6 @@ namespace {
 using Kind = NodeChange::Kind;
 
 constexpr Slot unbound = ~Slot{0};
-/// A batch can hold on to the slots of all it destroyed while it creates as many again.
-constexpr std::size_t handle_end = 4 * limits::nodes;
 
 Error misfit(std::string_view problem) { return make_error(Errc::malformed, "the changes {}", problem); }
 
@@ -84,7 +81,8 @@ private:
         static const NodeValues defaults;
         touch(slot);
         for_each_field([&]<class Field>(Field) {
-            if (Field::get(state_, slot) != Field::get(defaults)) Field::set(scene_, slot, Field::get(defaults));
+            if (!identical(Field::get(state_, slot), Field::get(defaults)))
+                Field::set(scene_, slot, Field::get(defaults));
         });
     }
 

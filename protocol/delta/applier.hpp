@@ -1,6 +1,7 @@
 // The one function that applies effects, for replicas and for the journal alike.
 #pragma once
 
+#include <diorama/limits.hpp>
 #include <diorama/result.hpp>
 #include <diorama/tree.hpp>
 #include <vector>
@@ -9,6 +10,9 @@
 #include "protocol/delta/change_report.hpp"
 
 namespace diorama::protocol {
+
+/// Handles are below it. A batch can hold on to the slots of all it destroyed while it creates as many again.
+inline constexpr std::size_t handle_end = 4 * limits::nodes;
 
 /// Remembers what the handles of one stream of Changes stand for.
 class Applier {

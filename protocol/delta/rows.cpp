@@ -1,5 +1,7 @@
 #include "protocol/delta/rows.hpp"
 
+#include "protocol/delta/identical.hpp"
+
 namespace diorama::protocol {
 namespace {
 
@@ -10,8 +12,8 @@ void add_values(Changes& changes, Handle handle, Detail detail, const Pose& pose
         if (Field::detail > detail) return;
         const auto& value = Field::get(source...);
         if constexpr (std::is_same_v<Field, field::Initial>) {
-            if (value == pose) return;
-        } else if (value == Field::get(defaults)) {
+            if (identical(value, pose)) return;
+        } else if (identical(value, Field::get(defaults))) {
             return;
         }
         (changes.*Field::column).add(handle, value);

@@ -164,9 +164,8 @@ void SceneOwner::handle(Peer& peer, const protocol::ReserveIds& request) {
 }
 
 void SceneOwner::handle(Peer& peer, const protocol::Subscribe& request) {
-    auto view = request.encoding == Encoding::plain
-                    ? resolve_view(authority_->scene(), request, peer.rights)
-                    : Error{Errc::unsupported, "this server has only the plain encoding"};
+    const auto delivery = Delivery::asked_by(request);
+    auto view = delivery ? resolve_view(authority_->scene(), request, peer.rights) : delivery.error();
     if (!view) return reply_now(peer, Failure{request.request, std::move(view).error()});
 
     if (const auto& point = request.resume; point && point->epoch == epoch_ &&
@@ -179,7 +178,7 @@ void SceneOwner::handle(Peer& peer, const protocol::Subscribe& request) {
     }
     reply_now(peer, protocol::Subscribed{request.request, view->whole() ? std::vector<NodeId>{} : view->roots});
     if (!peer.subscriber.active()) ++subscribers_;
-    peer.subscriber.watch(std::move(*view));
+    peer.subscriber.watch(std::move(*view), *delivery);
     flush_now_ = true;
 }
 

@@ -28,8 +28,8 @@ SceneOwner::SceneOwner(StoredScene scene, protocol::Epoch epoch, std::unique_ptr
       authority_{std::move(authority)},
       metrics_{metrics},
       extensions_{*authority_, [this] { return writable(); }},
-      publisher_{authority_->editor(), authority_->events(), metrics},
       ticks_{now, scene_.info.settings.tick_rate},
+      publisher_{authority_->editor(), authority_->events(), metrics, ticks_.midway_before(ticks_.next())},
       now_{now},
       room_{std::make_unique<Room>(*authority_)} {
     authority_->start(info().settings.in_memory ? Authority::Keeping::nothing : Authority::Keeping::records);
@@ -186,7 +186,7 @@ std::size_t SceneOwner::advance(Instant now) {
     const std::size_t due = ticks_.take_due(now);
     const std::size_t ran = due > 0 ? run_ticks(due) : 0;
 
-    flush_wanted_ |= authority_->revision() != flushed_;
+    flush_wanted_ |= authority_->revision() != flushed_ || publisher_.due(now);
     if (flush_now_ || (flush_wanted_ && (due > 0 || !flushes_on_ticks()))) flush();
     send_rosters();
 
@@ -206,7 +206,8 @@ std::optional<Instant> SceneOwner::next_wake() const {
     if (closed_) return std::nullopt;
     Instant wake = next_collaboration_wake().value_or(Instant::max());
     if (motion_due_) wake = std::min(wake, *motion_due_);
-    if (animated() || flush_wanted_) wake = std::min(wake, ticks_.next());
+    const auto flush_due = animated() || flush_wanted_ ? ticks_.next() : publisher_.next_due();
+    if (flush_due) wake = std::min(wake, *flush_due);
     return wake == Instant::max() ? std::nullopt : std::optional{wake};
 }
 

@@ -136,8 +136,8 @@ private:
     std::unique_ptr<Authority> authority_;
     Metrics& metrics_;
     Extensions extensions_;
-    Publisher publisher_;
     TickClock ticks_;
+    Publisher publisher_;
     Instant now_;
 
     std::map<ConnectionId, std::unique_ptr<Peer>> peers_;

@@ -3,7 +3,9 @@
 
 #include "protocol/messages.hpp"
 #include "server/link.hpp"
+#include "server/stream/delivery.hpp"
 #include "server/stream/plan.hpp"
+#include "server/stream/pose_writer.hpp"
 
 namespace diorama::server {
 
@@ -15,7 +17,10 @@ struct EncodedDelta {
 };
 
 // `heading` is the delta without its changes. What is large is encoded later, from a pin, on the thread that sends it.
-EncodedDelta encode_delta(protocol::Delta heading, Plan plan, const protocol::SceneState& state);
-EncodedDelta encode_snapshot(protocol::Delta heading, std::vector<Slot> roots, const protocol::SceneState& state);
+// With `base`, changed poses are differences from it, unless the format is plain.
+EncodedDelta encode_delta(protocol::Delta heading, Plan plan, const protocol::SceneState& state, Format format,
+                          std::optional<PoseBase> base = {});
+EncodedDelta encode_snapshot(protocol::Delta heading, std::vector<Slot> roots, const protocol::SceneState& state,
+                             Format format);
 
 }  // namespace diorama::server

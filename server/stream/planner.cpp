@@ -75,7 +75,8 @@ Planner::Fate Planner::fate(NodeId node) {
 }
 
 bool Planner::sees(NodeId node) {
-    if (node == root_id || to_.whole()) return true;
+    if (node == root_id) return !to_.confined;
+    if (to_.whole()) return true;
     const auto slot = scene_.find(node);
     return (slot ? role_now(*slot) : role_then(node)) == Role::member;
 }

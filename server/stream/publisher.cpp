@@ -6,7 +6,9 @@
 
 namespace diorama::server {
 
-void Subscriber::watch(View view) {
+void Subscriber::watch(View view, const Delivery& delivery) {
+    changed_encoding_ |= active() && delivery.format.encoding != delivery_.format.encoding;
+    delivery_ = delivery;
     view_ = std::move(view);
     forced_ = true;
 }
@@ -40,26 +42,65 @@ std::optional<Revision> Subscriber::revision() const {
     return active() && baseline_ ? std::optional{baseline_->revision} : std::nullopt;
 }
 
+void Publisher::begin(const Moment& moment) {
+    moment_ = moment;
+    next_due_.reset();
+    oldest_base_.reset();
+}
+
 std::optional<Output> Publisher::delta_for(Subscriber& subscriber) {
-    if (!subscriber.behind(moment_.revision)) return std::nullopt;
-    if (!subscriber.window_open()) {
-        // Waiting loses nothing: the next delta covers every revision skipped meanwhile.
-        subscriber.held_back_ = true;
-        return std::nullopt;
+    auto output = may_send(subscriber) ? bring_up_to_date(subscriber) : std::nullopt;
+    const auto base = subscriber.revision();
+    if (base && subscriber.delivery_.format.encoding != Encoding::plain && !subscriber.held_back_) {
+        if (*base == moment_.revision) editor_.index().earlier_poses.mark(*base);
+        oldest_base_ = std::min(*base, oldest_base_.value_or(*base));
     }
-    const Key key{subscriber.baseline_, *subscriber.view_, subscriber.lost_events_};
+    return output;
+}
+
+void Publisher::end() {
+    encoded_.clear();
+    editor_.index().earlier_poses.forget_until([&](Revision mark) { return oldest_base_ && mark >= *oldest_base_; });
+}
+
+bool Publisher::may_send(Subscriber& subscriber) {
+    if (!subscriber.behind(moment_.revision)) return false;
+    // Waiting loses nothing: the next delta covers every revision skipped meanwhile.
+    if (const Instant due = subscriber.rests_until_;
+        moment_.now < due && !subscriber.forced_ && !subscriber.expected_) {
+        next_due_ = std::min(due, next_due_.value_or(due));
+        return false;
+    }
+    subscriber.held_back_ |= !subscriber.window_open();
+    return subscriber.window_open();
+}
+
+Publisher::Kind Publisher::kind_for(const Subscriber& subscriber) const {
+    const auto& from = subscriber.baseline_;
+    const ChangeIndex& index = editor_.index();
+    if (!from || from->revision < index.horizon || subscriber.changed_encoding_) return Kind::snapshot;
+    const bool in_step = !subscriber.forced_ && !subscriber.held_back_;
+    const bool packs = subscriber.delivery_.format.encoding != Encoding::plain;
+    return packs && in_step && index.earlier_poses.remembers(from->revision) ? Kind::differences : Kind::absolute;
+}
+
+std::optional<Output> Publisher::bring_up_to_date(Subscriber& subscriber) {
+    const Key key{subscriber.baseline_, *subscriber.view_, subscriber.delivery_.format, kind_for(subscriber),
+                  subscriber.lost_events_};
     auto known = encoded_.find(key);
     if (known == encoded_.end()) known = encoded_.emplace(key, encode(key)).first;
     const EncodedDelta& delta = known->second;
 
     const bool wanted = !delta.empty || wants_empty_delta(subscriber);
-    if (wanted && is_snapshot(key)) metrics_.snapshots_sent.add();
+    if (wanted && key.kind == Kind::snapshot) metrics_.snapshots_sent.add();
     if (wanted && subscriber.held_back_) metrics_.catch_ups.add();
     subscriber.baseline_ = Baseline{key.to, moment_.revision};
     subscriber.forced_ = subscriber.expected_ = subscriber.lost_events_ = subscriber.held_back_ = false;
+    subscriber.changed_encoding_ = false;
     if (!wanted) return std::nullopt;
 
     subscriber.told_ = moment_;
+    subscriber.rests_until_ = subscriber.delivery_.period_end(phase_, moment_.now);
     subscriber.in_flight_.push_back(delta.bytes);
     subscriber.in_flight_bytes_ += delta.bytes;
     metrics_.deltas_sent.add();
@@ -77,7 +118,7 @@ bool Publisher::wants_empty_delta(const Subscriber& subscriber) const {
 
 EncodedDelta Publisher::encode(const Key& key) {
     const protocol::Scene& scene = editor_.scene();
-    const bool snapshot = is_snapshot(key);
+    const bool snapshot = key.kind == Kind::snapshot;
     const Baseline present{key.to, moment_.revision};
     Planner planner{scene, editor_.index(), snapshot ? present : *key.from, key.to};
 
@@ -88,7 +129,10 @@ EncodedDelta Publisher::encode(const Key& key) {
                      [&](const Event& event) { return planner.sees(event.node); });
     }
     if (!snapshot) {
-        auto delta = encode_delta(std::move(heading), planner.plan(protocol::Detail::shared), scene.state());
+        std::optional<PoseBase> base;
+        if (key.kind == Kind::differences) base = PoseBase{&editor_.index().earlier_poses, key.from->revision};
+        auto delta =
+            encode_delta(std::move(heading), planner.plan(protocol::Detail::shared), scene.state(), key.format, base);
         if (!delta.empty) metrics_.deltas_encoded.add();
         return delta;
     }
@@ -97,7 +141,7 @@ EncodedDelta Publisher::encode(const Key& key) {
         if (const auto slot = scene.find(root)) roots.push_back(*slot);
     }
     metrics_.deltas_encoded.add();
-    return encode_snapshot(std::move(heading), std::move(roots), scene.state());
+    return encode_snapshot(std::move(heading), std::move(roots), scene.state(), key.format);
 }
 
 }  // namespace diorama::server

@@ -22,6 +22,8 @@ struct View {
 
     /// Sorted, and never empty. One may be dead.
     std::vector<NodeId> roots{root_id};
+    /// For a token that is confined to a subtree, which must not hear of the scene as a whole.
+    bool confined = false;
 };
 
 /// What a replica holds.

@@ -3,6 +3,7 @@
 #include <diorama/limits.hpp>
 #include <future>
 #include <list>
+#include <nlohmann/json.hpp>
 
 #include "tests/integration/client/lab.hpp"
 #include "tests/integration/client/proxy.hpp"
@@ -134,9 +135,32 @@ TEST_CASE_METHOD(Lab, "a client that was away too long is told that it missed ev
 }
 
 struct Player {
-    Player(const Lab& lab, const std::string& scheme)
-        : proxy{lab.daemon.port()}, client{lab.join({.server = proxy.url(scheme), .timeout = patience})} {}
+    Player(const Lab& lab, const std::string& scheme, Encoding wanted, std::optional<double> rate, bool compress)
+        : encoding{wanted},
+          proxy{lab.daemon.port()},
+          client{lab.join({.server = proxy.url(scheme),
+                           .timeout = patience,
+                           .encoding = encoding,
+                           .rate = rate,
+                           .compress = compress})} {}
 
+    /// How its replica differs from the server by more than its encoding allows.
+    std::string difference(const Lab& lab) {
+        std::string patch = lab.difference(client);
+        if (patch.empty() || encoding != Encoding::quantised) return patch;
+        const auto replica = client.read([](const Tree& tree) { return nlohmann::json::parse(tree.to_json()); });
+        for (const auto& change : nlohmann::json::parse(patch)) {
+            const std::string path = change["path"];
+            const auto under = [&](std::string_view key) { return path.find(key) != std::string::npos; };
+            if (under("/world")) continue;
+            if (!under("/position/") && !under("/orientation/") && !under("/scale/")) return change.dump();
+            const double held = replica.at(nlohmann::json::json_pointer{path});
+            if (change["value"].get<double>() != Approx(held).margin(0.001).epsilon(1e-4)) return change.dump();
+        }
+        return "";
+    }
+
+    Encoding encoding;
     Proxy proxy;
     Client client;
 };
@@ -150,7 +174,10 @@ TEST_CASE_METHOD(Lab, "every replica equals the server through random batches an
     std::atomic<std::size_t> heard = 0;
     editor.on_event([&](const Tree&, const Event& event) { heard += event.name == "tally" ? 1 : 0; });
     std::list<Player> players;
-    for (const auto* scheme : {"tcp", "ws", "tcp"}) players.emplace_back(*this, scheme);
+    for (const auto* scheme : {"tcp", "ws", "tcp"}) {
+        const auto rate = players.size() == seed % 3 ? std::optional{40.0} : std::nullopt;
+        players.emplace_back(*this, scheme, static_cast<Encoding>((players.size() + seed / 2) % 3), rate, seed > 2);
+    }
 
     const auto act = [&](Player& player) {
         switch (random() % 32) {
@@ -181,7 +208,7 @@ TEST_CASE_METHOD(Lab, "every replica equals the server through random batches an
         for (int turn = 0; turn < 25; ++turn) std::ranges::for_each(players, act);
         for (auto& player : players) player.proxy.stall(false);
         for (auto& player : players) player.client.flush().value();
-        for (auto& player : players) REQUIRE(difference(player.client) == "");
+        for (auto& player : players) REQUIRE(player.difference(*this) == "");
         REQUIRE(difference(editor) == "");
         REQUIRE(heard == applied);
     }

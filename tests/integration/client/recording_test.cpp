@@ -90,6 +90,19 @@ TEST_CASE_METHOD(Studio, "a replay reproduces random edits and their events") {
     copy.close();
 }
 
+TEST_CASE_METHOD(Studio, "a recording is exact in every encoding and can be compressed") {
+    const auto encoding = GENERATE(Encoding::plain, Encoding::packed, Encoding::quantised);
+    source.apply({op::CreateMany{.names = std::vector<std::string>(1000, "crate")}, named("ball")}).value();
+    const ClientOptions options{.server = daemon.url(), .scene = "lab", .encoding = encoding, .compress = true};
+    auto recorder = Recorder::start(options, file).value();
+    for (int step = 0; step < 3; ++step) source.apply({op::Translate{"ball", Vec3{0.0001}}}).value();
+    recorder.finish().value();
+
+    CHECK(std::filesystem::file_size(file) < 20'000);
+    replay().value();
+    CHECK(mismatch() == "");
+}
+
 TEST_CASE_METHOD(Studio, "a replay makes one batch of each delta and keeps the pace") {
     source
         .apply({named("ball"), op::RunAction{"ball", action::move_by(1, {4, 0, 0})},

@@ -30,6 +30,22 @@ Portrait portray(const protocol::SceneState& state, protocol::Detail detail) {
     return portrait;
 }
 
+protocol::SceneState as_sent(const protocol::SceneState& state, Encoding encoding) {
+    namespace packing = protocol::packing;
+    protocol::SceneState sent = state;
+    const auto round = []<class Field>(Field, typename Field::Value& value) {
+        using Code = packing::Quantised<Field>;
+        value = packing::value_of<Code, typename Field::Value>(packing::words_of<Code>(value));
+    };
+    for (Slot slot = 0; encoding == Encoding::quantised && slot < sent.slot_end; ++slot) {
+        Pose& pose = sent.poses.edit(slot);
+        round(field::Position{}, pose.position);
+        round(field::Orientation{}, pose.orientation);
+        round(field::Scale{}, pose.scale);
+    }
+    return sent;
+}
+
 NodeId RandomBatches::any_node(const protocol::SceneState& state) {
     for (;;) {
         if (const auto slot = static_cast<Slot>(below(state.slot_end)); state.alive(slot)) return state.ids[slot];
@@ -98,6 +114,7 @@ void TestPeer::connect(SceneOwner& owner) {
     id_ = ConnectionId{++connections};
     unread.clear();
     replies.clear();
+    reader_.drop_chunks();
     deltas_ = 0;
     closed = false;
     owner.connect(id_, {.user = "tester", .identity = welcome ? std::optional{welcome->identity} : std::nullopt},
@@ -106,7 +123,18 @@ void TestPeer::connect(SceneOwner& owner) {
 
 void TestPeer::disconnect() { owner_->disconnect(id_); }
 
-void TestPeer::resume() { tell(protocol::Subscribe{.roots = {roots.begin(), roots.end()}, .resume = resume_point}); }
+void TestPeer::watch(std::vector<NodeRef> view) {
+    protocol::Subscribe request = wishes;
+    request.roots = std::move(view);
+    tell(std::move(request));
+}
+
+void TestPeer::resume() {
+    protocol::Subscribe request = wishes;
+    request.roots.assign(roots.begin(), roots.end());
+    request.resume = resume_point;
+    tell(std::move(request));
+}
 
 void TestPeer::read(const std::function<void()>& on_delta) {
     for (const Output& output : std::exchange(unread, {})) {
@@ -123,16 +151,17 @@ void TestPeer::take_frame(const protocol::Frame& frame, const std::function<void
     auto message = protocol::decode(frame.bytes()).value();
     if (const auto* greeting = std::get_if<protocol::Welcome>(&message)) welcome = *greeting;
     if (const auto* subscribed = std::get_if<protocol::Subscribed>(&message)) next_roots_ = subscribed->roots;
-    auto* delta = std::get_if<protocol::Delta>(&message);
-    if (!delta) return replies.push_back(std::move(message));
+    auto* chunk = std::get_if<protocol::Delta>(&message);
+    if (!chunk) return replies.push_back(std::move(message));
 
     ++chunks;
-    gathered_.append(std::move(delta->changes));
+    delta_bytes += frame.size();
+    auto delta = reader_.take(std::move(*chunk)).value();
+    if (!delta) return;
     std::ranges::move(delta->events, std::back_inserter(events));
-    if (delta->more) return;
     DIORAMA_ASSERT(delta->snapshot || delta->revision >= revision);
     changes.clear();
-    applier_.apply(std::exchange(gathered_, {}), delta->snapshot, &changes).value();
+    applier_.apply(delta->changes, delta->snapshot, &changes).value();
     revision = delta->revision;
     resume_point = {welcome->epoch, revision};
     roots = next_roots_;
@@ -176,9 +205,10 @@ std::shared_ptr<TestPeer> Theatre::join() {
     return peer;
 }
 
-std::shared_ptr<TestPeer> Theatre::subscribe(std::vector<NodeRef> roots) {
+std::shared_ptr<TestPeer> Theatre::subscribe(std::vector<NodeRef> roots, protocol::Subscribe wishes) {
     auto peer = join();
-    peer->tell(protocol::Subscribe{.roots = std::move(roots)});
+    peer->wishes = std::move(wishes);
+    peer->watch(std::move(roots));
     run();
     peer->read();
     return peer;

@@ -5,6 +5,8 @@
 #include <map>
 #include <random>
 
+#include "protocol/delta/applier.hpp"
+#include "protocol/packing/delta_reader.hpp"
 #include "server/owner/scene_owner.hpp"
 
 namespace diorama::server {
@@ -13,6 +15,9 @@ namespace diorama::server {
 using Portrait = std::map<NodeId, std::string>;
 std::string describe(const protocol::SceneState& state, Slot slot, protocol::Detail detail);
 Portrait portray(const protocol::SceneState& state, protocol::Detail detail = protocol::Detail::stored);
+
+/// The state with its poses as a subscriber gets them in that encoding.
+protocol::SceneState as_sent(const protocol::SceneState& state, Encoding encoding);
 
 inline Batch batch(std::string_view json) { return parse_batch(json).value(); }
 
@@ -44,6 +49,8 @@ public:
     void connect(SceneOwner& owner);
     void disconnect();
     void tell(protocol::Message message) { owner_->receive(id_, std::move(message)); }
+    /// These ask for the encoding, rate and compression of `wishes`.
+    void watch(std::vector<NodeRef> view = {});
     void resume();
 
     /// Applies and acknowledges the deltas, calls `on_delta` after each, and moves other messages to `replies`.
@@ -67,6 +74,7 @@ public:
     std::vector<protocol::Message> replies;
     std::optional<protocol::Welcome> welcome;
 
+    protocol::Subscribe wishes;
     protocol::Scene replica;
     std::optional<protocol::ResumePoint> resume_point;
     Revision revision{};
@@ -76,6 +84,7 @@ public:
     std::vector<Event> events;
     bool events_missed = false;
     std::size_t chunks = 0;
+    std::size_t delta_bytes = 0;
 
 private:
     void take_frame(const protocol::Frame& frame, const std::function<void()>& on_delta);
@@ -83,7 +92,7 @@ private:
     SceneOwner* owner_ = nullptr;
     ConnectionId id_{};
     protocol::Applier applier_{replica};
-    protocol::Changes gathered_;
+    protocol::DeltaReader reader_;
     std::vector<NodeId> next_roots_;
     std::uint64_t deltas_ = 0;
 };
@@ -98,7 +107,7 @@ struct Theatre {
     Result<Receipt> apply(const Batch& commands);
     /// A welcomed peer, and one that has also read its snapshot.
     std::shared_ptr<TestPeer> join();
-    std::shared_ptr<TestPeer> subscribe(std::vector<NodeRef> roots = {});
+    std::shared_ptr<TestPeer> subscribe(std::vector<NodeRef> roots = {}, protocol::Subscribe wishes = {});
     [[nodiscard]] const protocol::SceneState& state() const { return owner->authority().scene().state(); }
 
     Metrics metrics;

@@ -34,7 +34,7 @@ Portrait portray_view(const SceneState& state, const std::vector<NodeId>& roots)
 struct Witness {
     void check(const std::map<Revision, SceneState>& history) {
         const SceneState& truth = history.at(peer->revision);
-        const Portrait expected = portray_view(truth, peer->roots);
+        const Portrait expected = portray_view(as_sent(truth, peer->wishes.encoding), peer->roots);
         REQUIRE(portray(peer->replica.state(), Detail::shared) == expected);
         std::set<NodeId> alive;
         for (const Slot slot : truth.subtree(root_slot)) alive.insert(truth.ids[slot]);
@@ -68,11 +68,17 @@ TEST_CASE("every replica equals its view of the scene through stalls and reconne
     Authority& scene = theatre.owner->authority();
     std::map<Revision, SceneState> history;
     std::vector<Checkpoint> checkpoints;
-    std::vector<Witness> witnesses(4);
-    for (Witness& witness : witnesses) witness.peer = theatre.subscribe();
+    std::vector<Witness> witnesses(6);
+    for (std::size_t index = 0; index < witnesses.size(); ++index) {
+        // Each encoding has a witness of every delta, and one with a rate.
+        protocol::Subscribe wishes{.encoding = static_cast<Encoding>((seed + index) % 3),
+                                   .compress = random.below(2) == 0};
+        if (index >= 3) wishes.rate = 2 + random.below(20);
+        witnesses[index].peer = theatre.subscribe({}, wishes);
+    }
     const auto settle = [&] {
         history.try_emplace(scene.revision(), theatre.state());
-        theatre.run();
+        theatre.run(std::chrono::milliseconds{10});
     };
 
     for (int round = 0; round < 400; ++round) {
@@ -95,7 +101,7 @@ TEST_CASE("every replica equals its view of the scene through stalls and reconne
         } else if (choice < 7) {
             std::vector<NodeRef> roots(random.below(4));
             for (NodeRef& root : roots) root = random.any_node(theatre.state());
-            chosen.peer->tell(protocol::Subscribe{.roots = roots});
+            chosen.peer->watch(roots);
         }
         settle();
         for (Witness& witness : witnesses) {

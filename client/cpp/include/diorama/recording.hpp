@@ -30,6 +30,7 @@ enum class IfExists : std::uint8_t { refuse, overwrite };
 class Recorder {
 public:
     /// Returns once the file holds a snapshot of the view. Fails with `conflict` if the file exists.
+    /// It takes `quantised` to mean `packed`, since a replay writes the values into a scene.
     static Result<Recorder> start(ClientOptions source, const std::filesystem::path& file,
                                   IfExists if_exists = IfExists::refuse);
 

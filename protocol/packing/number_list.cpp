@@ -1,0 +1,183 @@
+#include "protocol/packing/number_list.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "protocol/support.hpp"
+
+namespace diorama::protocol {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "Bits are moved in little-endian words");
+
+constexpr unsigned number_bits = 32;
+/// How many numbers have each bit length.
+using LengthCounts = std::array<std::size_t, number_bits + 1>;
+
+constexpr std::size_t whole_bytes(std::size_t bits) { return (bits + 7) / 8; }
+constexpr std::uint64_t low_bits(std::uint64_t bits, unsigned count) {
+    return bits & ((std::uint64_t{1} << count) - 1);
+}
+
+constexpr unsigned class_of(unsigned length, unsigned k) { return std::max(length, k) - k; }
+constexpr unsigned remainder_bits(unsigned number_class, unsigned k) { return k + std::max(number_class, 1U) - 1; }
+
+unsigned best_k(const LengthCounts& counts, std::size_t total) {
+    // Raising k by one costs a bit for each number of at most k bits, and saves one for each of over k + 1 bits.
+    std::ptrdiff_t cost = 0;
+    std::ptrdiff_t least = 0;
+    unsigned best = 0;
+    std::size_t shorter = 0;
+    for (unsigned k = 0; k < number_bits; ++k) {
+        shorter += counts[k];
+        const std::size_t longer = total - shorter - counts[k + 1];
+        cost += static_cast<std::ptrdiff_t>(shorter) - static_cast<std::ptrdiff_t>(longer);
+        if (cost < least) {
+            least = cost;
+            best = k + 1;
+        }
+    }
+    return best;
+}
+
+/// Stores a whole word each time, which spares it a branch. So it needs `slack_bytes` past the last bit.
+class BitWriter {
+public:
+    static constexpr std::size_t slack_bytes = sizeof(std::uint64_t);
+
+    explicit BitWriter(std::uint8_t* start) : next_{start} {}
+
+    void put(std::uint64_t bits, unsigned count) {
+        pending_ |= bits << pending_bits_;
+        pending_bits_ += count;
+        std::memcpy(next_, &pending_, sizeof(pending_));
+        next_ += pending_bits_ / 8;
+        pending_ >>= pending_bits_ / 8 * 8;
+        pending_bits_ %= 8;
+    }
+
+private:
+    std::uint8_t* next_;
+    std::uint64_t pending_ = 0;
+    unsigned pending_bits_ = 0;
+};
+
+/// Bytes past the end read as zeros.
+std::uint64_t word_at(std::span<const std::uint8_t> bytes, std::size_t offset) {
+    std::uint64_t word = 0;
+    if (offset + sizeof(word) <= bytes.size()) [[likely]] {
+        std::memcpy(&word, bytes.data() + offset, sizeof(word));
+    } else if (offset < bytes.size()) {
+        std::memcpy(&word, bytes.data() + offset, bytes.size() - offset);
+    }
+    return word;
+}
+
+/// Returns how many bits the remainders take.
+Result<std::size_t> read_classes(std::span<const std::uint8_t> bytes, unsigned k, std::span<std::uint32_t> classes) {
+    std::size_t found = 0;
+    std::size_t start = 0;
+    std::size_t bits = 0;
+    for (std::size_t offset = 0; offset < bytes.size(); offset += sizeof(std::uint64_t)) {
+        for (std::uint64_t word = word_at(bytes, offset); word != 0; word &= word - 1) {
+            const std::size_t end = offset * 8 + std::countr_zero(word);
+            if (found == classes.size()) return bad_packing("have a list with too many numbers");
+            if (k + end - start > number_bits) return bad_packing("have a number of over 32 bits");
+            classes[found] = static_cast<std::uint32_t>(end - start);
+            bits += remainder_bits(classes[found++], k);
+            start = end + 1;
+        }
+    }
+    if (found != classes.size()) return bad_packing("have a list with too few numbers");
+    if (whole_bytes(start) != bytes.size()) return bad_packing("have a list with bytes to spare");
+    return bits;
+}
+
+}  // namespace
+
+Error bad_packing(std::string_view problem) { return make_error(Errc::malformed, "the packed rows {}", problem); }
+
+void append_varint(std::uint32_t number, std::vector<std::uint8_t>& out) {
+    for (; number >= 0x80; number >>= 7U) out.push_back(static_cast<std::uint8_t>(number | 0x80U));
+    out.push_back(static_cast<std::uint8_t>(number));
+}
+
+void append_list(std::span<const std::uint32_t> numbers, std::vector<std::uint8_t>& out) {
+    std::vector<std::uint8_t> length_store(numbers.size());
+    const std::span lengths{length_store};
+    LengthCounts counts{};
+    for (std::size_t index = 0; index < numbers.size(); ++index) {
+        // The added bit spares the processor a branch for zero.
+        const auto length = static_cast<std::uint8_t>(std::bit_width(std::uint64_t{numbers[index]} * 2 + 1) - 1);
+        lengths[index] = length;
+        ++counts[length];
+    }
+    const unsigned k = best_k(counts, numbers.size());
+    std::size_t class_bits = 0;
+    std::size_t all_remainder_bits = 0;
+    for (unsigned length = 0; length <= number_bits; ++length) {
+        class_bits += counts[length] * (class_of(length, k) + 1);
+        all_remainder_bits += counts[length] * remainder_bits(class_of(length, k), k);
+    }
+
+    out.push_back(static_cast<std::uint8_t>(k));
+    append_varint(static_cast<std::uint32_t>(whole_bytes(class_bits)), out);
+    const std::size_t classes_at = out.size();
+    const std::size_t remainders_at = classes_at + whole_bytes(class_bits);
+    const std::size_t end = remainders_at + whole_bytes(all_remainder_bits);
+    out.resize(end + BitWriter::slack_bytes);
+
+    BitWriter classes{&out[classes_at]};
+    for (const unsigned length : lengths) classes.put(std::uint64_t{1} << class_of(length, k), class_of(length, k) + 1);
+    BitWriter remainders{&out[remainders_at]};
+    for (std::size_t index = 0; index < numbers.size(); ++index) {
+        const unsigned count = remainder_bits(class_of(lengths[index], k), k);
+        remainders.put(low_bits(numbers[index], count), count);
+    }
+    out.resize(end);
+}
+
+Result<std::span<const std::uint8_t>> PackedReader::take(std::size_t count) {
+    if (count > rest_.size()) return bad_packing("are cut short");
+    return std::exchange(rest_, rest_.subspan(count)).first(count);
+}
+
+Result<std::uint8_t> PackedReader::byte() {
+    DIORAMA_LET(bytes, take(1));
+    return bytes.front();
+}
+
+Result<std::uint32_t> PackedReader::varint() {
+    std::uint64_t number = 0;
+    for (unsigned shift = 0; shift < number_bits; shift += 7) {
+        DIORAMA_LET(part, byte());
+        number |= low_bits(part, 7) << shift;
+        if (part < 0x80 && number <= UINT32_MAX) return static_cast<std::uint32_t>(number);
+    }
+    return bad_packing("have a number of over 32 bits");
+}
+
+Status PackedReader::list(std::size_t count, std::vector<std::uint32_t>& numbers) {
+    DIORAMA_LET(first_byte, byte());
+    const unsigned k = first_byte;
+    DIORAMA_LET(class_bytes, varint());
+    DIORAMA_LET(classes, take(class_bytes));
+    if (count > classes.size() * 8) return bad_packing("have a list with too few numbers");
+    numbers.resize(count);
+    DIORAMA_LET(bits, read_classes(classes, k, numbers));
+    DIORAMA_LET(remainders, take(whole_bytes(bits)));
+
+    std::size_t bit = 0;
+    for (std::uint32_t& number : numbers) {
+        const unsigned width = remainder_bits(number, k);
+        const std::uint64_t leading_one = std::uint64_t{std::min(number, 1U)} << width;
+        number = static_cast<std::uint32_t>(leading_one | low_bits(word_at(remainders, bit / 8) >> (bit % 8), width));
+        bit += width;
+    }
+    return {};
+}
+
+}  // namespace diorama::protocol
