@@ -29,13 +29,14 @@ bool ChangeReport::first_sight(Slot slot, NodeId id) {
     return true;
 }
 
+ChangeReport::Earlier ChangeReport::picture(const SceneState& state, Slot slot) {
+    return {slot, state.ids[slot], true, place_of(state, slot),
+            NodeValues{state.names[slot], state.poses[slot], state.initial(slot), state.attributes[slot],
+                       state.metadata[slot], state.entities[slot]}};
+}
+
 void ChangeReport::touch(const SceneState& state, Slot slot) {
-    if (!first_sight(slot, state.ids[slot])) return;
-    auto& earlier = touched_.back();
-    earlier.existed = true;
-    earlier.place = place_of(state, slot);
-    earlier.values = {state.names[slot],      state.poses[slot],    state.initial(slot),
-                      state.attributes[slot], state.metadata[slot], state.entities[slot]};
+    if (first_sight(slot, state.ids[slot])) touched_.back() = picture(state, slot);
 }
 
 void ChangeReport::created(Slot slot, NodeId id) { first_sight(slot, id); }

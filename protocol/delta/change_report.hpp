@@ -19,7 +19,6 @@ public:
     /// Appends the report to `out`, and starts afresh.
     void finish(const SceneState& state, std::vector<NodeChange>& out);
 
-private:
     struct Earlier {
         Slot slot = root_slot;
         NodeId id{};
@@ -27,9 +26,12 @@ private:
         Place place{};
         NodeValues values{};
     };
-
-    bool first_sight(Slot slot, NodeId id);
+    static Earlier picture(const SceneState& state, Slot slot);
+    /// Appends how the node in `earlier.slot` differs, if it does.
     static void compare(const Earlier& earlier, const SceneState& state, std::vector<NodeChange>& out);
+
+private:
+    bool first_sight(Slot slot, NodeId id);
 
     std::vector<Earlier> touched_;
     /// By slot, an index into touched_ that may be stale.
