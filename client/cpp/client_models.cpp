@@ -3,6 +3,17 @@
 #include "client/cpp/requests.hpp"
 
 namespace diorama {
+namespace {
+
+/// The server knows only that a side file was not sent.
+Error with_cause(Error refusal, const ModelFiles& files) {
+    for (const auto& [uri, cause] : files.missing) {
+        if (refusal.code == Errc::not_found && refusal.message.find(quote(uri)) != std::string::npos) return cause;
+    }
+    return refusal;
+}
+
+}  // namespace
 
 Result<ImportedModel> import_model(Client& client, const ModelFiles& files, const ImportOptions& options) {
     std::uint64_t total = files.model.size();
@@ -24,7 +35,9 @@ Result<ImportedModel> import_model(Client& client, const ModelFiles& files, cons
         request.files.push_back({uri, id});
     }
     const client::AskOptions once{.kind = client::Pending::Kind::order, .if_sent = "; the model may still be imported"};
-    DIORAMA_LET(answer, client::ask<protocol::ModelImported>(client, std::move(request), once));
+    auto imported = client::ask<protocol::ModelImported>(client, std::move(request), once);
+    if (!imported) return with_cause(std::move(imported).error(), files);
+    auto& answer = *imported;
     if (answer.receipt.created.empty()) return Error{Errc::malformed, "the server's answer names no group"};
     // The model is in the scene, so a replica that is slow to follow is no failure of the import.
     static_cast<void>(client.sync());

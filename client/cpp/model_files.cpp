@@ -83,7 +83,12 @@ Result<ModelFiles> read_model_files(const fs::path& file) {
         return make_error(Errc::not_found, "cannot find the folder of {}: {}", quote(file.string()), error.message());
     std::size_t total = 0;
     for (const std::string& uri : uris) {
-        DIORAMA_LET(path, find_side_file(folder, uri));
+        auto found = find_side_file(folder, uri);
+        if (!found && found.error().code == Errc::not_found) {
+            files.missing[uri] = std::move(found).error();
+            continue;
+        }
+        DIORAMA_LET(path, std::move(found));
         DIORAMA_LET(bytes, read_whole_file(path));
         DIORAMA_TRY(check_limit(total += bytes.size(), limits::model_decoded_bytes, "bytes of side files"));
         files.side_files[uri] = std::move(bytes);

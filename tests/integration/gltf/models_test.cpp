@@ -96,6 +96,13 @@ TEST_CASE_METHOD(Dock, "the CLI reads no side file from outside the folder of th
     CHECK(daemon.get("/v1/scenes/sea").status == 404);
 }
 
+TEST_CASE_METHOD(Dock, "a missing side file stops an import only if the model uses it") {
+    ok({"import", "sea", folder.write("boat.gltf", sail_model(embedded, R"("images": [{"uri": "unused.png"}],)"))});
+    CHECK_THAT(refused({"import", "sea", folder.write("boat.gltf", sail_model("lost%20one.bin"))}),
+               Contains("cannot read the side file") && Contains("lost one.bin"));
+    CHECK(stats("sea")["triangles"] == 1);
+}
+
 TEST_CASE_METHOD(Dock, "a refused import changes nothing") {
     daemon.create_scene("sea");
     const auto needy = folder.write("needy.gltf", sail_model(embedded, R"("extensionsRequired": ["X_fog"],)"));

@@ -20,6 +20,8 @@ struct ModelFiles {
     Bytes model{};
     /// Buffers and images, by URI as the model spells it.
     std::map<std::string, Bytes> side_files{};
+    /// The side files that are not there, and why. An import fails only if the model's scene uses one.
+    std::map<std::string, Error> missing{};
 };
 
 /// Reads a model and its side files, which must lie in its own folder or under it. The name is the file's.
