@@ -1,40 +1,13 @@
 #include <diorama/client.hpp>
 
-#include "client/cpp/driver.hpp"
+#include "client/cpp/waiting.hpp"
 
 namespace diorama {
 namespace {
 
 using client::Core;
 using client::Driver;
-using client::Reply;
-using client::Ticket;
-
-/// Carries an outcome from the client's thread to a caller, who may have given up waiting.
-template <class Outcome>
-struct Mailbox {
-    std::optional<Outcome> outcome;
-    std::atomic<bool> filled = false;
-};
-
-/// Makes a request and waits for its outcome. `if_sent` tells what a timeout means once the server may have it.
-template <class Outcome, class Request>
-Outcome wait_for(Driver& driver, Request request, std::string_view if_sent = {}) {
-    DIORAMA_LET(deadline, driver.deadline());
-    const auto mailbox = std::make_shared<Mailbox<Outcome>>();
-    const Reply<Outcome> reply = [mailbox](const Outcome& outcome) {
-        mailbox->outcome = outcome;
-        mailbox->filled = true;
-    };
-    const auto make = [&](Core& core) { return request(core, reply); };
-    constexpr bool is_batch = std::is_same_v<Outcome, Result<Receipt>>;
-    DIORAMA_LET(ticket, is_batch ? driver.change_with_room(deadline, make) : driver.change(make));
-    if (driver.wait(deadline, [&](const Core&) { return mailbox->filled.load(); }) && mailbox->outcome) {
-        return std::move(*mailbox->outcome);
-    }
-    if (!driver.change([&](Core& core) { return core.withdraw(ticket); })) return driver.timed_out(if_sent);
-    return Error{Errc::unavailable, driver.timed_out(", and nothing was sent").message};
-}
+using client::wait_for;
 
 /// A subscriber is answered with the next tick, unless it asks for a flush.
 void hasten(Core& core) {
@@ -51,8 +24,8 @@ ListenerId listen(Driver& driver, List& list, typename List::Listener listener) 
 
 }  // namespace
 
-Client::Reading::Reading(Driver& driver) : driver_{driver} { driver_.lock(); }
-Client::Reading::~Reading() { driver_.unlock(); }
+Client::Reading::Reading(Driver& driver, client::Lens lens) : driver_{driver}, outer_{driver.begin_reading(lens)} {}
+Client::Reading::~Reading() { driver_.end_reading(outer_); }
 Tree Client::Reading::tree() const { return driver_.replica().tree(); }
 
 Result<Client> Client::connect(ClientOptions options) {
@@ -76,7 +49,7 @@ void Client::close() {
 }
 
 SceneClock Client::clock() const {
-    const Reading reading{*driver_};
+    const std::lock_guard lock{*driver_};
     return driver_->replica().clock();
 }
 
@@ -108,6 +81,13 @@ ListenerId Client::on_connection(std::function<void(const ConnectionStatus&)> li
     return listen(*driver_, driver_->listeners().statuses, std::move(listener));
 }
 
+ListenerId Client::on_roster(std::function<void(const SceneRoster&)> listener) {
+    const auto id = listen(*driver_, driver_->listeners().rosters, std::move(listener));
+    // A client that is closed, or has no scene, has no roster to tell of.
+    std::ignore = driver_->change([](Core& core) { return core.follow_roster(); });
+    return id;
+}
+
 void Client::remove_listener(ListenerId listener) {
     const std::lock_guard lock{*driver_};
     driver_->listeners().remove(listener);
@@ -137,9 +117,9 @@ Result<EntityId> Client::mint_entity_id() {
     return EntityId{ids.first};
 }
 
-Result<Receipt> Client::apply(Batch batch, Commit commit) {
+Result<Receipt> Client::apply(Batch batch, Commit commit, Gesture gesture) {
     const auto submit = [&](Core& core, const BatchCallback& reply) {
-        SubmitOptions options{.transient = commit == Commit::transient};
+        SubmitOptions options{.transient = commit == Commit::transient, .gesture = gesture};
         (commit == Commit::durable ? options.on_durable : options.on_applied) = reply;
         auto ticket = core.submit(std::move(batch), std::move(options));
         if (ticket) hasten(core);
@@ -159,7 +139,7 @@ Status Client::flush() {
         return driver_->timed_out("; the batches may still apply");
     }
     // The last callbacks run under the replica's lock.
-    const Reading callbacks_done{*driver_};
+    const std::lock_guard callbacks_done{*driver_};
     return driver_->inspect([](const Core& core) { return core.usable(); });
 }
 

@@ -22,9 +22,12 @@
 
 namespace diorama::client {
 
+class Interpolator;
+class Prediction;
+
 using Completion = std::function<void()>;
 /// Deliver them in order, and before the next on_frame(), so that the replica matches each Update.
-using Notice = std::variant<Completion, Update, ConnectionStatus>;
+using Notice = std::variant<Completion, Update, ConnectionStatus, std::shared_ptr<const SceneRoster>>;
 
 template <class Outcome>
 using Reply = std::function<void(const Outcome&)>;
@@ -58,7 +61,10 @@ public:
     bool take_dial() { return std::exchange(dial_, false); }
     bool take_hang_up() { return std::exchange(hang_up_, false); }
     std::vector<protocol::Frame> take_frames(Instant now);
-    std::vector<Notice> take_notices() { return std::exchange(notices_, {}); }
+    /// It also makes the replica show the batches submitted or refused since, so nobody may be reading that.
+    std::vector<Notice> take_notices();
+    /// True if the next frame may be handled first, so that a run of refusals redoes the predictions only once.
+    [[nodiscard]] bool notices_can_wait() const;
     /// When advance() next has something to do.
     [[nodiscard]] std::optional<Instant> next_wake() const;
 
@@ -87,6 +93,15 @@ public:
     void next_frame(Ticket stream);
     void stop_frames(Ticket stream);
 
+    Gesture new_gesture() { return Gesture{++gestures_}; }
+    /// It is sent again on each connection.
+    Status set_presence(std::optional<Presence> presence);
+    /// From now on, each change to the roster is a notice.
+    Status follow_roster();
+    /// The ticket stands for the lease, which is renewed until unlock(), or until `on_lost` is called.
+    Result<Ticket> lock(NodeRef node, double seconds, Reply<Error> on_lost, Reply<Result<NodeId>> done);
+    void unlock(Ticket lease) { end_lease(lease, std::nullopt); }
+
     /// Forgets a request, and its callbacks, if it has never been sent. Returns whether it did.
     bool withdraw(Ticket ticket);
     void close(const Error& reason);
@@ -105,6 +120,15 @@ public:
     [[nodiscard]] Status usable() const;
     /// The same, and fails for a client that was connected without a scene.
     [[nodiscard]] Status has_scene() const;
+    [[nodiscard]] Membership membership() const;
+    /// Null until the first has come.
+    [[nodiscard]] std::shared_ptr<const SceneRoster> roster() const { return roster_; }
+    [[nodiscard]] bool holds(Ticket lease) const { return leases_.contains(lease); }
+    /// The second catches up with the first in take_notices().
+    [[nodiscard]] std::uint64_t edits_made() const;
+    [[nodiscard]] std::uint64_t edits_shown() const;
+    /// Changes what the replica shows, and returns the lens that it had. Put that back before the next event.
+    Lens look_through(Lens lens);
     /// Whether Updates list their changes, which costs time. They do by default.
     void report_changes(bool wanted) { report_changes_ = wanted; }
 
@@ -148,6 +172,45 @@ private:
         OnAnswer listener{};
     };
 
+    struct LeaseState {
+        double seconds = 0;
+        Reply<Error> on_lost{};
+        /// Absent until it is granted.
+        std::optional<NodeId> node{};
+        Instant renew_at{};
+        Instant ends_at{};
+        /// The renewal that awaits its answer, or 0.
+        Ticket renewal = 0;
+
+        void extend(const Lock& lock, Instant now);
+    };
+
+    static Instant::duration from_seconds(double seconds) {
+        return std::chrono::round<Instant::duration>(std::chrono::duration<double>{seconds});
+    }
+
+    // core_locks.cpp
+    Result<NodeId> start_lease(Ticket ticket, Result<Lock> answer);
+    void keep_leases(Instant now);
+    Ticket renew(Ticket ticket, NodeId node, double seconds);
+    [[nodiscard]] std::optional<Instant> next_lease_wake() const;
+    void check_leases(const std::vector<Lock>& locks);
+    void lose_leases(const Error& cause, const std::function<bool(NodeId)>& lost);
+    /// With a cause, it was lost.
+    void end_lease(Ticket ticket, std::optional<Error> cause);
+    void send_release(NodeId node);
+
+    // core_roster.cpp
+    void send_presence(Instant now);
+    void rejoin_roster();
+    void handle(protocol::Roster news);
+
+    // core_showing.cpp
+    void show_predictions();
+    void set_pace();
+    [[nodiscard]] std::function<bool(NodeId)> moved_here() const;
+    void follow_delta(const Update& update, bool cut);
+
     // core_frames.cpp
     void restart_watches();
     void tell_watch(Ticket stream, Result<protocol::Message> answer);
@@ -160,6 +223,7 @@ private:
     void become_connected();
     void hang_up(const Error& cause, Instant now);
     void lose_unanswered(const Error& cause);
+    [[nodiscard]] std::optional<Instant> next_link_wake() const;
 
     // core_stream.cpp
     [[nodiscard]] protocol::Subscribe subscription(Ticket request, ViewRoots roots) const;
@@ -213,6 +277,19 @@ private:
     Stream stream_;
     std::uint64_t deltas_ = 0;
     std::deque<Held> held_;
+
+    /// Each is null unless the options ask for it.
+    std::unique_ptr<Prediction> prediction_;
+    std::unique_ptr<Interpolator> interpolator_;
+    Lens lens_;
+
+    std::uint64_t gestures_ = 0;
+    std::optional<Presence> presence_;
+    bool presence_unsent_ = false;
+    Instant next_presence_at_{};
+    bool follows_roster_ = false;
+    std::shared_ptr<const SceneRoster> roster_;
+    std::map<Ticket, LeaseState> leases_;
 
     std::vector<protocol::Frame> frames_;
     std::vector<Notice> notices_;

@@ -2,6 +2,8 @@
 #include <diorama/limits.hpp>
 
 #include "client/cpp/core.hpp"
+#include "client/cpp/interpolator.hpp"
+#include "client/cpp/prediction.hpp"
 #include "protocol/codec/wire.hpp"
 
 namespace diorama {
@@ -35,7 +37,10 @@ Error without_answer(const Pending& pending, const Error& cause) {
 
 }  // namespace
 
-Core::Core(ClientOptions options, bool keep_frames) : options_{std::move(options)}, keep_frames_{keep_frames} {}
+Core::Core(ClientOptions options, bool keep_frames) : options_{std::move(options)}, keep_frames_{keep_frames} {
+    if (options_.optimistic && subscribes()) prediction_ = std::make_unique<Prediction>();
+    if (options_.interpolate && subscribes()) interpolator_ = std::make_unique<Interpolator>();
+}
 
 Core::~Core() = default;
 
@@ -47,7 +52,10 @@ Status Core::usable() const {
 void Core::send(const Message& message) { frames_.push_back(encode(message)); }
 
 std::vector<Frame> Core::take_frames(Instant now) {
-    if (phase_ == Phase::open) outbox_.send(frames_);
+    if (phase_ == Phase::open) {
+        outbox_.send(frames_);
+        send_presence(now);
+    }
     if (!frames_.empty()) sent_at_ = now;
     return std::exchange(frames_, {});
 }
@@ -84,6 +92,7 @@ void Core::on_frame(std::span<const std::uint8_t> frame, Instant now) {
                    },
                    [&](Subscribed& subscribed) { handle(std::move(subscribed)); },
                    [&](Delta& chunk) { handle(std::move(chunk), frame, now); },
+                   [&](Roster& roster) { handle(std::move(roster)); },
                    // The rest are plain answers, heartbeats, or messages from a later version.
                    [&]<class Other>(Other& other) {
                        if constexpr (PlainAnswer<Other>) {
@@ -107,12 +116,16 @@ void Core::handle(const Welcome& welcome) {
     phase_ = Phase::open;
     welcome_ = welcome;
     was_welcomed_ = true;
+    if (interpolator_) set_pace();
+    // Their answers then come before the first delta, which may already hold some of them.
+    if (prediction_) outbox_.send_batches_ahead(frames_);
     if (subscribes()) {
         subscribe();
     } else {
         become_connected();
     }
     restart_watches();
+    rejoin_roster();
 }
 
 void Core::become_known(const Welcome& welcome) {
@@ -167,6 +180,8 @@ void Core::on_disconnected(const Error& cause, Instant now) {
     frames_.clear();
     stream_ = {};
     replica_.drop_chunks();
+    if (prediction_) prediction_->on_disconnected();
+    lose_leases(cause, [](NodeId) { return true; });
     lose_unanswered(cause);
 
     const bool news = status_.state == ConnectionState::connected;
@@ -203,6 +218,7 @@ void Core::close(const Error& reason) {
     dial_ = false;
     hang_up_ = true;
     frames_.clear();
+    lose_leases(reason, [](NodeId) { return true; });
     for (auto& pending : outbox_.take_if([](const Pending&) { return true; })) {
         const auto error = without_answer(pending, reason);
         fail(std::move(pending), error);
@@ -213,7 +229,8 @@ void Core::close(const Error& reason) {
 }
 
 void Core::advance(Instant now) {
-    const auto due = next_wake();
+    keep_leases(now);
+    const auto due = next_link_wake();
     if (!due || now < *due) return;
     if (phase_ == Phase::waiting) {
         phase_ = Phase::dialing;
@@ -232,6 +249,13 @@ void Core::advance(Instant now) {
 }
 
 std::optional<Instant> Core::next_wake() const {
+    auto due = next_link_wake();
+    if (!due || phase_ != Phase::open) return due;
+    if (presence_unsent_) due = std::min(*due, next_presence_at_);
+    return std::min(*due, next_lease_wake().value_or(*due));
+}
+
+std::optional<Instant> Core::next_link_wake() const {
     switch (phase_) {
         case Phase::waiting: return dial_at_;
         case Phase::dialing: return dial_at_ + limits::handshake_time;

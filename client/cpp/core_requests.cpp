@@ -2,6 +2,7 @@
 #include <diorama/limits.hpp>
 
 #include "client/cpp/core.hpp"
+#include "client/cpp/prediction.hpp"
 #include "protocol/codec/wire.hpp"
 
 namespace diorama::client {
@@ -59,10 +60,16 @@ Result<Ticket> Core::add_batch(Batch batch, SubmitOptions options, std::optional
     if (options.transient && phase_ != Phase::open) {
         return Error{Errc::unavailable, "a transient batch does not wait for the connection to return"};
     }
+    // A viewer's batch is sure to be refused.
+    const bool predicted = prediction_ && welcome_.role != Role::viewer;
+    if (predicted) mint_missing_ids(batch, [this](std::uint64_t count) { return mint(count); });
+    auto to_predict = predicted ? batch : Batch{};
+
     const Ticket ticket = outbox_.next_ticket();
-    Submit submit{ticket, std::move(batch), outbox_.settled(), options.transient};
+    Submit submit{ticket, std::move(batch), outbox_.settled(), options.transient, raw(options.gesture)};
     DIORAMA_LET(frame, encode_within_limit(shots ? Message{Render{ticket + 1, std::move(submit), std::move(*shots)}}
                                                  : Message{std::move(submit)}));
+    if (predicted) prediction_->add(ticket, std::move(to_predict));
     return outbox_.add({.kind = options.transient ? Kind::transient_batch : Kind::batch,
                         .frame = std::move(frame),
                         .on_applied = std::make_shared<BatchCallback>(std::move(options.on_applied)),
@@ -77,6 +84,11 @@ void Core::handle(Applied applied) {
         call_once(*callback, receipt);
     };
     hold(applied.receipt.revision, tell, applied.sequence);
+    if (prediction_) {
+        const Revision revision = applied.receipt.revision;
+        const bool shown = stream_.deltas > 0 && revision <= replica_.revision();
+        shown ? prediction_->drop(applied.sequence) : prediction_->on_applied(applied.sequence, revision);
+    }
     batch->receipt = std::move(applied.receipt);
     if (batch->kind == Kind::transient_batch) outbox_.take(applied.sequence);
     if (applied.sequence <= stream_.durable) settle_durable();
@@ -95,6 +107,7 @@ void Core::fail(Pending pending, const Error& error) {
         pending.on_answer(error);
         return;
     }
+    if (prediction_) prediction_->drop(pending.ticket);
     // They queue behind earlier answers, so that callbacks come in the order of the batches.
     held_.push_back(
         {.release = [callback = pending.on_applied, error](const Status&) { call_once(*callback, error); }});
@@ -224,7 +237,10 @@ std::optional<IdRange> Core::mint(std::uint64_t count) {
 
 bool Core::withdraw(Ticket ticket) {
     const auto* const pending = outbox_.find(ticket);
-    return pending != nullptr && !pending->sent && outbox_.take(ticket);
+    if (pending == nullptr || pending->sent) return false;
+    if (prediction_) prediction_->drop(ticket);
+    outbox_.take(ticket);
+    return true;
 }
 
 }  // namespace diorama::client

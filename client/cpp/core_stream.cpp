@@ -1,5 +1,6 @@
 // The Core's delta stream, and the answers that wait for it.
 #include "client/cpp/core.hpp"
+#include "client/cpp/prediction.hpp"
 
 namespace diorama::client {
 namespace {
@@ -42,8 +43,10 @@ void Core::handle(Delta chunk, std::span<const std::uint8_t> frame, Instant now)
     stream_.unacknowledged_bytes += frame.size();
     if (keep_frames_) stream_.kept_chunks.push_back(copy_of(frame));
 
-    auto taken = replica_.take(std::move(chunk), report_changes_);
+    if (prediction_) prediction_->lift();
+    auto taken = replica_.take(std::move(chunk), report_changes_ || interpolator_);
     if (!taken) {
+        if (prediction_) prediction_->forget_scene();
         if (baseline_) baseline_->epoch = {};
         events_missed_ = true;
         hang_up(make_error(Errc::damaged, "the replica was emptied, because a delta did not fit it: {}",
@@ -66,6 +69,7 @@ void Core::finish_delta(Update update) {
         acknowledge();
     }
 
+    follow_delta(update, update.snapshot || stream_.deltas == 1);
     update.events_missed |= std::exchange(events_missed_, false);
     update.frames = std::exchange(stream_.kept_chunks, {});
     notices_.emplace_back(std::move(update));

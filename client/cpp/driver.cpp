@@ -1,17 +1,41 @@
 #include "client/cpp/driver.hpp"
 
+#include "client/cpp/interpolator.hpp"
+
 namespace diorama::client {
+namespace {
 
 using Clock = std::chrono::steady_clock;
+
+bool is_on_this_machine(const Address& address) {
+    const auto& host = address.host;
+    const bool loopback_v4 = host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos;
+    return address.kind == Address::Kind::unix_socket || host == "localhost" || host == "::1" || loopback_v4;
+}
+
+Status check_showing(const ClientOptions& options) {
+    if (options.optimistic && !options.subscribe) return invalid_field("optimistic", "needs a subscription");
+    if (options.interpolate && !options.subscribe) return invalid_field("interpolate", "needs a subscription");
+    const double delay_s = options.interpolation_delay ? options.interpolation_delay->count() : 0;
+    if (delay_s >= 0 && delay_s <= Interpolator::longest_delay.count()) return {};
+    return invalid_field("interpolation_delay",
+                         fmt::format("must be from 0 to {} s", Interpolator::longest_delay.count()));
+}
+
+}  // namespace
 
 Driver::Driver(Address address, ClientOptions options, bool keep_frames)
     // A year stands for "no timeout", and cannot overflow the clock.
     : timeout_{std::min<std::chrono::milliseconds>(options.timeout, std::chrono::years{1})},
+      optimistic_{options.optimistic},
+      interpolates_{options.interpolate},
       core_{std::move(options), keep_frames},
       network_{std::move(address), *this} {}
 
 Result<std::shared_ptr<Driver>> Driver::connect(ClientOptions options, std::function<void(const Update&)> on_update) {
-    DIORAMA_LET(address, parse_address(options.server));
+    DIORAMA_LET(address, parse_address(options.server, options.ca_file));
+    DIORAMA_TRY(check_showing(options));
+    if (!options.compress) options.compress = !is_on_this_machine(address);
     DIORAMA_TRY(check_limit(options.user.size(), limits::user_name_bytes, "bytes in a user name"));
     DIORAMA_TRY(check_limit(options.scene.size(), limits::scene_name_bytes, "bytes in a scene name"));
     auto driver = std::make_shared<Driver>(address, std::move(options), on_update != nullptr);
@@ -42,6 +66,26 @@ void Driver::unlock() {
     if (--replica_holds_ > 0) return;
     replica_holder_ = std::thread::id{};
     replica_mutex_.unlock();
+}
+
+Lens Driver::begin_reading(Lens lens) {
+    // The client's own thread shows them, so that it is the one to tell listeners.
+    if (optimistic_ && !lens.confirmed && !locked_by_caller()) {
+        std::unique_lock core_lock{core_mutex_};
+        progress_.wait(core_lock, [this, made = core_.edits_made()] { return ended_ || core_.edits_shown() >= made; });
+    }
+    lock();
+    if (!optimistic_ && !interpolates_) return {};
+    const std::lock_guard core_lock{core_mutex_};
+    return core_.look_through(lens);
+}
+
+void Driver::end_reading(Lens outer) {
+    if (optimistic_ || interpolates_) {
+        const std::lock_guard core_lock{core_mutex_};
+        core_.look_through(outer);
+    }
+    unlock();
 }
 
 Result<Instant> Driver::deadline() const {
@@ -89,8 +133,14 @@ void Driver::on_lost(const Error& cause) {
 void Driver::on_bytes(std::span<const std::uint8_t> bytes) {
     splitter_.append(bytes);
     auto frame = splitter_.next();
-    for (; frame && !frame->empty(); frame = splitter_.next()) {
-        run_core([&](Instant now) { core_.on_frame(*frame, now); });
+    const auto whole = [&] { return frame && !frame->empty(); };
+    while (whole()) {
+        run_core([&](Instant now) {
+            do {
+                core_.on_frame(*frame, now);
+                frame = splitter_.next();
+            } while (whole() && core_.notices_can_wait());
+        });
     }
     if (!frame) {
         network_.close();
@@ -115,6 +165,7 @@ void Driver::deliver(const std::vector<Notice>& notices) {
     const Overloaded visitor{
         [](const Completion& completion) { call_contained(completion); },
         [&](const Update& update) { listeners_.tell(replica().tree(), update); },
+        [&](const std::shared_ptr<const SceneRoster>& roster) { listeners_.tell(*roster); },
         [&](const ConnectionStatus& status) {
             listeners_.tell(status);
             // This is the last notice of all.

@@ -29,6 +29,9 @@ public:
     /// The replica's lock, which a thread may take again.
     void lock();
     void unlock();
+    /// Takes that lock once the replica shows the batches submitted so far. Give the result to end_reading().
+    Lens begin_reading(Lens lens);
+    void end_reading(Lens outer);
     [[nodiscard]] const Replica& replica() const { return core_.replica(); }
     Listeners& listeners() { return listeners_; }
 
@@ -76,6 +79,8 @@ private:
     [[nodiscard]] bool locked_by_caller() const { return replica_holder_ == std::this_thread::get_id(); }
 
     std::chrono::milliseconds timeout_;
+    bool optimistic_;
+    bool interpolates_;
 
     std::mutex replica_mutex_;
     std::atomic<std::thread::id> replica_holder_;

@@ -19,6 +19,7 @@ void Listeners::remove(ListenerId id) {
     events.remove(id);
     missed_events.remove(id);
     statuses.remove(id);
+    rosters.remove(id);
     updates.remove(id);
 }
 

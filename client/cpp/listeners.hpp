@@ -41,6 +41,7 @@ public:
     ListenerList<const Tree&, const Event&> events;
     ListenerList<> missed_events;
     ListenerList<const ConnectionStatus&> statuses;
+    ListenerList<const SceneRoster&> rosters;
     ListenerList<const Update&> updates;
 
     ListenerId new_id() { return std::exchange(next_, ListenerId{raw(next_) + 1}); }
@@ -49,6 +50,7 @@ public:
     /// A listener that is added meanwhile starts with the next update, since its Tree already shows this one.
     void tell(const Tree& tree, const Update& update) const;
     void tell(const ConnectionStatus& status) const { statuses.tell(next_, status); }
+    void tell(const SceneRoster& roster) const { rosters.tell(next_, roster); }
 
 private:
     ListenerId next_{1};

@@ -8,6 +8,7 @@
 namespace diorama::client {
 
 Ticket Outbox::add(Pending pending) {
+    pending.ticket = next_;
     batches_ += pending.is_batch() ? 1 : 0;
     bytes_ += pending.frame.size();
     entries_.emplace_hint(entries_.end(), next_, std::move(pending));
@@ -45,9 +46,16 @@ std::vector<Pending> Outbox::take_if(const std::function<bool(const Pending&)>& 
 void Outbox::send(std::vector<protocol::Frame>& frames) {
     for (auto entry = entries_.lower_bound(first_unsent_); entry != entries_.end(); ++entry) {
         entry->second.sent = true;
-        if (!entry->second.frame.empty()) frames.push_back(entry->second.frame);
+        if (!entry->second.frame.empty() && !entry->second.sent_ahead) frames.push_back(entry->second.frame);
     }
     first_unsent_ = next_;
+}
+
+void Outbox::send_batches_ahead(std::vector<protocol::Frame>& frames) {
+    for (auto& [ticket, pending] : entries_) {
+        pending.sent_ahead = pending.sent && pending.is_batch();
+        if (pending.sent_ahead) frames.push_back(pending.frame);
+    }
 }
 
 void Outbox::rewind() {

@@ -23,8 +23,12 @@ struct Pending {
 
     Kind kind = Kind::question;
     protocol::Frame frame{};
+    /// Set by the outbox.
+    Ticket ticket = 0;
     /// On any connection.
     bool sent = false;
+    /// On this connection, before its turn.
+    bool sent_ahead = false;
 
     /// For requests.
     std::function<void(Result<protocol::Message>)> on_answer{};
@@ -56,6 +60,8 @@ public:
 
     /// Appends the frames that this connection has not carried yet.
     void send(std::vector<protocol::Frame>& frames);
+    /// Appends only the batches that an earlier connection carried. send() then leaves them out.
+    void send_batches_ahead(std::vector<protocol::Frame>& frames);
     /// The connection is gone: everything goes again on the next.
     void rewind();
 

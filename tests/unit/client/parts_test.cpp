@@ -22,7 +22,7 @@ TEST_CASE("each spelling of a server's address is understood") {
 
 TEST_CASE("a bad address is refused with its fault") {
     const auto [url, fault] = GENERATE(table<std::string, std::string>({{"", "host"},
-                                                                        {"https://localhost", "scheme"},
+                                                                        {"ftp://localhost", "scheme"},
                                                                         {"localhost:0", "port"},
                                                                         {"localhost:65536", "port"},
                                                                         {"localhost:", "port"},

@@ -46,6 +46,13 @@ struct ClientOptions {
     std::optional<double> rate{};
     /// Whether snapshots are compressed. By default they are, unless the server is on this machine.
     std::optional<bool> compress{};
+
+    /// This client's batches show in its replica at once, and are taken back if they are refused. See Client::read().
+    bool optimistic = false;
+    /// Keeps the recent poses of moving nodes, for Client::read_at().
+    bool interpolate = false;
+    /// How far behind read_at() shows them, up to 30 s. By default, two deltas. More rides out a worse network.
+    std::optional<std::chrono::duration<double>> interpolation_delay{};
 };
 
 enum class ConnectionState : std::uint8_t {
