@@ -26,6 +26,7 @@ struct Arguments {
     std::optional<std::size_t> depth;
     std::optional<double> seconds;
     double speed = 1;
+    double lease_s = LockOptions{}.seconds;
 
     std::optional<double> dt;
     std::uint32_t ticks = 1;
@@ -82,6 +83,15 @@ Status stop(Context& context, const Arguments& arguments);
 Status emit(Context& context, const Arguments& arguments);
 Status run_action(Context& context, const Arguments& arguments);
 Status stop_action(Context& context, const Arguments& arguments);
+
+// collaboration.cpp
+Status undo(Context& context, const Arguments& arguments);
+Status redo(Context& context, const Arguments& arguments);
+Status lock_node(Context& context, const Arguments& arguments);
+Status unlock_node(Context& context, const Arguments& arguments);
+Status who(Context& context, const Arguments& arguments);
+/// Says on stderr whose lock or change a refusal came of, if it names one.
+void explain_obstacle(const Error& error);
 
 // rendering.cpp
 Status render_frames(Context& context, const Arguments& arguments);

@@ -28,7 +28,10 @@ ClientOptions Context::client_options(const std::string& scene, ViewRoots view) 
             .scene = scene,
             .user = options_.user,
             .view = std::move(view),
-            .timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout)};
+            .timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout),
+            .encoding = options_.encoding,
+            .rate = options_.rate,
+            .compress = options_.compress};
 }
 
 Result<Client*> Context::connect(ClientOptions options) {
@@ -55,7 +58,17 @@ Result<Client*> Context::connect_to_write(const std::string& scene, IfMissing if
     options.create.emplace();
     DIORAMA_LET(client, connect(std::move(options)));
     print_note(fmt::format("diorama: created the scene {}", quote(scene)));
+    new_scene_ = scene;
     return client;
+}
+
+void Context::remove_new_scene() {
+    if (new_scene_.empty() || !client_ || client_->status().state != ConnectionState::connected) return;
+    // The lock keeps anyone from writing between the look and the deletion.
+    const auto lease = client_->lock(root_id);
+    const auto revision = lease ? client_->sync() : lease.error();
+    if (!revision || *revision != Revision{} || !client_->delete_scene(new_scene_)) return;
+    if (!options_.json) print_note(fmt::format("diorama: removed the empty scene {} again", quote(new_scene_)));
 }
 
 Result<Recorder> Context::record(const std::string& scene, ViewRoots view, const std::string& file,

@@ -16,6 +16,9 @@ struct GlobalOptions {
     std::string user{};
     bool json = false;
     double timeout_s = 60;
+    Encoding encoding = Encoding::packed;
+    std::optional<double> rate{};
+    std::optional<bool> compress{};
 };
 
 enum class IfMissing : std::uint8_t { fail, create };
@@ -31,6 +34,9 @@ public:
     Result<Client*> subscribe(const std::string& scene, ViewRoots view = {});
     Result<Client*> connect_to_write(const std::string& scene, IfMissing if_missing = IfMissing::fail);
     Result<Client*> connect_without_scene() { return connect(client_options({})); }
+
+    /// After a refusal, deletes the scene that connect_to_write() created, unless someone has written to it.
+    void remove_new_scene();
 
     Result<Recorder> record(const std::string& scene, ViewRoots view, const std::string& file, IfExists if_exists);
 
@@ -54,6 +60,7 @@ private:
     GlobalOptions options_;
     std::optional<Client> client_;
     bool contact_failed_ = false;
+    std::string new_scene_;
     std::string file_;
     std::size_t line_ = 0;
 };

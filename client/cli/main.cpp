@@ -1,12 +1,9 @@
-// The command line of `diorama`. CLI11 is slow to compile, so it stays in this file.
-#include <CLI/CLI.hpp>
-#include <cmath>
+// Reads the command line, runs its command, and chooses the exit code.
 #include <iostream>
 
-#include "client/cli/commands.hpp"
+#include "client/cli/command_line.hpp"
 #include "client/cli/terminal.hpp"
-#include "protocol/model/shot_settings.hpp"
-#include "protocol/support.hpp"
+#include "protocol/codec/descriptions.hpp"
 
 namespace diorama::cli {
 namespace {
@@ -21,358 +18,80 @@ A REV is a revision number, or the name of a version.
 
 Exit codes: 0 done, 1 refused, 2 bad usage, 3 the server cannot be reached.)";
 
-constexpr const char* pairs_help =
-    "KEY=VALUE, such as position=0,-1,0 visible=false metadata.owner=ada. A value is JSON, numbers between commas, or "
-    "text";
+}  // namespace
 
-CLI::Validator rule(std::string problem, bool (*holds)(const std::string&)) {
-    return {[problem = std::move(problem), holds](const std::string& word) {
-                return holds(word) ? std::string{} : fmt::format("{} {}", quote(word), problem);
-            },
-            ""};
+CommandLine::CommandLine() {
+    app_.footer(overview)->require_subcommand(0, 1)->fallthrough();
+    app_.get_formatter()->column_width(26);
+    add_global_options();
+    add_scene_commands();
+    add_reading_commands();
+    add_writing_commands();
+    add_collaboration_commands();
+    add_clock_commands();
+    add_motion_commands();
+    add_model_commands();
+    add_render_command();
+    add_asset_commands();
+    add_history_commands();
+    add_recording_commands();
 }
 
-/// NaN if it is not a number.
-double number_in(const std::string& word) {
-    double number = 0;
-    return CLI::detail::lexical_cast(word, number) ? number : std::nan("");
-}
-
-class CommandLine {
-public:
-    CommandLine() {
-        app_.footer(overview)->require_subcommand(0, 1)->fallthrough();
-        app_.get_formatter()->column_width(26);
-        add_global_options();
-        add_scene_commands();
-        add_reading_commands();
-        add_writing_commands();
-        add_clock_commands();
-        add_motion_commands();
-        add_model_commands();
-        add_render_command();
-        add_asset_commands();
-        add_history_commands();
-        add_recording_commands();
+ExitCode CommandLine::run(int argc, char** argv) {
+    try {
+        app_.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+        app_.exit(help);
+        return ExitCode::success;
+    } catch (const CLI::ParseError& mistake) {
+        return bad_usage(mistake.what());
     }
-
-    ExitCode run(int argc, char** argv) {
-        try {
-            app_.parse(argc, argv);
-        } catch (const CLI::Success& help) {
-            app_.exit(help);
-            return ExitCode::success;
-        } catch (const CLI::ParseError& mistake) {
-            return bad_usage(mistake.what());
-        }
-        if (run_ == nullptr) {
-            std::cerr << app_.help();
-            return ExitCode::usage;
-        }
-        if (const auto address = client::parse_address(options_.server); !address) {
-            return bad_usage(address.error().message);
-        }
-        Context context{options_};
-        auto outcome = run_(context, arguments_);
-        if (outcome) outcome = flush_output();
-        return outcome ? ExitCode::success : context.fail(outcome.error());
-    }
-
-private:
-    ExitCode bad_usage(std::string_view mistake) {
-        std::string words = "diorama";
-        for (auto chosen = app_.get_subcommands(); !chosen.empty(); chosen = chosen.front()->get_subcommands()) {
-            words += ' ' + chosen.front()->get_name();
-        }
-        print_note(fmt::format("diorama: {}", mistake));
-        print_note(fmt::format("Run `{} --help` for the usage.", words));
+    if (run_ == nullptr) {
+        std::cerr << app_.help();
         return ExitCode::usage;
     }
-
-    CLI::App* command(CLI::App& parent, const char* name, const char* help, Run run) {
-        auto* const added = parent.add_subcommand(name, help)->footer("");
-        if (&parent == &app_) added->group(group_);
-        // A subcommand is met after its parent, so the innermost one runs.
-        added->preparse_callback([this, run](std::size_t) { run_ = run; });
-        return added;
+    if (const auto address = client::parse_address(options_.server); !address) {
+        return bad_usage(address.error().message);
     }
+    Context context{options_};
+    auto outcome = run_(context, arguments_);
+    if (outcome) outcome = flush_output();
+    if (outcome) return ExitCode::success;
+    const ExitCode code = context.fail(outcome.error());
+    if (!options_.json) explain_obstacle(outcome.error());
+    if (code == ExitCode::refused) context.remove_new_scene();
+    return code;
+}
 
-    /// A command whose first word is a scene.
-    CLI::App* on_scene(CLI::App& parent, const char* name, const char* help, Run run) {
-        auto* const added = command(parent, name, help, run);
-        word(added, "SCENE", arguments_.scene, "The scene's name")->required();
-        return added;
+ExitCode CommandLine::bad_usage(std::string_view mistake) {
+    std::string words = "diorama";
+    for (auto chosen = app_.get_subcommands(); !chosen.empty(); chosen = chosen.front()->get_subcommands()) {
+        words += ' ' + chosen.front()->get_name();
     }
+    print_note(fmt::format("diorama: {}", mistake));
+    print_note(fmt::format("Run `{} --help` for the usage.", words));
+    return ExitCode::usage;
+}
 
-    CLI::App* on_node(CLI::App& parent, const char* name, const char* help, Run run) {
-        auto* const added = on_scene(parent, name, help, run);
-        word(added, "NODE", arguments_.node, "An id, a path, or a unique name")->required();
-        return added;
-    }
+void CommandLine::add_global_options() {
+    app_.set_version_flag("--version", "diorama " DIORAMA_VERSION);
+    app_.add_option("--server", options_.server, "http://HOST:PORT, ws://HOST:PORT or unix:PATH")
+        ->envname("DIORAMA_SERVER")
+        ->type_name("URL")
+        ->capture_default_str();
+    if (const char* login = std::getenv("USER")) options_.user = login;
+    app_.add_option("--user", options_.user, "The author of your changes. By default, $USER")->envname("DIORAMA_USER");
+    app_.add_flag("--json", options_.json, "Print results and errors as JSON");
+    seconds(&app_, "--timeout", options_.timeout_s, "Seconds to wait for an answer")->capture_default_str();
+    const auto set_encoding = [this](const std::string& name) {
+        options_.encoding = protocol::enum_from_name<Encoding>(name).value_or(options_.encoding);
+    };
+    app_.add_option_function<std::string>("--encoding", set_encoding,
+                                          "How deltas carry poses. By default packed, which is exact")
+        ->envname("DIORAMA_ENCODING")
+        ->check(CLI::IsMember({"plain", "packed", "quantised"}));
+}
 
-    CLI::App* family(const char* name, const char* help) {
-        return command(app_, name, help, nullptr)->require_subcommand(1);
-    }
-
-    template <class Value>
-    static CLI::Option* word(CLI::App* to, const char* name, Value& value, const char* help) {
-        return to->add_option(name, value, help)->check(rule("is empty", [](auto& text) { return !text.empty(); }));
-    }
-
-    template <class Value>
-    static CLI::Option* count(CLI::App* to, const char* name, Value& value, const char* help) {
-        return to->add_option(name, value, help)->check(rule("is not a whole number", [](auto& text) {
-            return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
-        }));
-    }
-
-    template <class Value>
-    static CLI::Option* seconds(CLI::App* to, const char* name, Value& value, const char* help) {
-        return to->add_option(name, value, help)->check(rule("is not a number of seconds above 0", [](auto& text) {
-            return number_in(text) > 0 && number_in(text) <= 1e9;
-        }));
-    }
-
-    CLI::Option* pairs(CLI::App* to, const char* name, const char* help) {
-        return to->add_option(name, arguments_.pairs, help)
-            ->check(rule("is not KEY=VALUE, such as position=1,2,3",
-                         [](auto& text) { return text.find('=') != std::string::npos; }));
-    }
-
-    CLI::Option* view(CLI::App* to) {
-        return word(to, "--view", arguments_.nodes, "Only this node's subtree. May be repeated")
-            ->allow_extra_args(false)
-            ->type_name("NODE");
-    }
-
-    void add_global_options() {
-        app_.set_version_flag("--version", "diorama " DIORAMA_VERSION);
-        app_.add_option("--server", options_.server, "http://HOST:PORT, ws://HOST:PORT or unix:PATH")
-            ->envname("DIORAMA_SERVER")
-            ->type_name("URL")
-            ->capture_default_str();
-        if (const char* login = std::getenv("USER")) options_.user = login;
-        app_.add_option("--user", options_.user, "The author of your changes. By default, $USER")
-            ->envname("DIORAMA_USER");
-        app_.add_flag("--json", options_.json, "Print results and errors as JSON");
-        seconds(&app_, "--timeout", options_.timeout_s, "Seconds to wait for an answer")->capture_default_str();
-    }
-
-    void add_scene_commands() {
-        group_ = "Scenes";
-        auto* const scenes = command(app_, "scenes", "List, create or delete scenes", list_scenes);
-        command(*scenes, "list", "List the scenes", list_scenes);
-        auto* const create = on_scene(*scenes, "create", "Create a scene, or keep it if it exists", create_scene);
-        const auto set_clock = [this](const std::string& kind) {
-            arguments_.settings.clock = kind == "manual" ? ClockKind::manual : ClockKind::realtime;
-        };
-        create->add_option_function<std::string>("--clock", set_clock, "A manual clock ticks only on `diorama step`")
-            ->check(CLI::IsMember({"realtime", "manual"}));
-        create->add_option("--tick-rate", arguments_.settings.tick_rate, "Ticks a second")->capture_default_str();
-        create->add_flag("--in-memory", arguments_.settings.in_memory, "Never store the scene");
-        on_scene(*scenes, "delete", "Delete a scene and its history", delete_scene);
-    }
-
-    void add_reading_commands() {
-        group_ = "Reading";
-        auto* sub = on_scene(app_, "tree", "Show the nodes as an outline", tree);
-        word(sub, "NODE", arguments_.node, "Where to start. By default, the root");
-        count(sub, "--depth", arguments_.depth, "How many levels to show");
-
-        on_node(app_, "get", "Show one node's properties and world values", get);
-
-        sub = on_scene(app_, "dump", "Print every node as one line of JSON", dump);
-        auto* const follow = sub->add_flag("--follow", arguments_.follow, "Print again for each line on stdin");
-        auto* const only = view(sub);
-        word(sub, "--at", arguments_.revision, "As the scene was then")->type_name("REV")->excludes(follow, only);
-
-        sub = on_scene(app_, "watch", "Print changes and events as they happen", watch);
-        view(sub);
-        seconds(sub, "--seconds", arguments_.seconds, "Stop after this long");
-    }
-
-    void add_writing_commands() {
-        group_ = "Writing";
-        auto* sub = on_scene(app_, "create", "Create a node, and its scene if that is missing", create);
-        sub->add_option("NAME", arguments_.name, "A name, or a path such as /arm/hand")->required();
-        pairs(sub, "PROPERTY", pairs_help);
-        auto* const parent = word(sub, "--parent", arguments_.parent, "By default, the root")->type_name("NODE");
-        sub->add_flag("--ensure", arguments_.ensure,
-                      "Create what is missing of the path, and update a node that exists")
-            ->excludes(parent);
-
-        pairs(on_node(app_, "set", "Set a node's properties", set), "PROPERTY", pairs_help)->required();
-
-        sub = on_node(app_, "move", "Give a node another parent", move_node);
-        word(sub, "PARENT", arguments_.parent, "The new parent. The root is /")->required();
-        sub->add_flag("--keep-world", arguments_.keep_world, "Keep the world transform, and change the local one");
-
-        on_node(app_, "remove", "Destroy a node and all under it", remove_node);
-
-        sub = on_scene(app_, "apply", "Apply a file of commands as one atomic batch", apply);
-        word(sub, "FILE", arguments_.file, "A JSON array or JSON Lines. - is stdin")->required();
-    }
-
-    void add_clock_commands() {
-        group_ = "Time and motion";
-        auto* sub = on_scene(app_, "step", "Run ticks on a manual or paused scene", step);
-        sub->add_option("--dt", arguments_.dt, "Seconds in each tick. By default, one tick's period");
-        count(sub, "--ticks", arguments_.ticks, "How many")->capture_default_str();
-
-        sub = on_scene(app_, "clock", "Show the scene's clock, or change it", scene_clock);
-        sub->add_option("--time-scale", arguments_.time_scale, "Multiplies each tick's dt");
-        auto* const pause = sub->add_flag("--pause", arguments_.pause, "Stop ticking");
-        sub->add_flag("--resume", arguments_.resume, "Tick again")->excludes(pause);
-    }
-
-    void add_motion_commands() {
-        auto* const playing = on_scene(app_, "play", "Play a clip from its start", play);
-        for (auto* const sub : {playing, on_scene(app_, "stop", "Stop a clip", stop)}) {
-            word(sub, "CLIP", arguments_.name, "Its name or id")->required();
-            word(sub, "--node", arguments_.node, "Its owner, if several clips have that name")->type_name("NODE");
-        }
-        playing->add_option("--speed", arguments_.speed, "Below 0 plays backwards")->capture_default_str();
-        playing->add_option("--weight", arguments_.weight, "Its share in a blend")->capture_default_str();
-        playing->add_flag("--once", arguments_.once, "Do not loop");
-
-        auto* const action = family("action", "Run or stop an action on a node");
-        auto* sub = on_node(*action, "run", "Run an action", run_action);
-        word(sub, "ACTION", arguments_.action, "A type such as move_by, or a whole action in JSON")->required();
-        pairs(sub, "FIELD", "KEY=VALUE, such as duration=2 value=0,-1,0");
-        sub->add_option("--tag", arguments_.tag, "Names the action, and replaces a running one of that name");
-        sub = on_node(*action, "stop", "Stop one action, or all of a node's", stop_action);
-        sub->add_option("--tag", arguments_.tag, "Only the action with this tag");
-
-        sub = on_scene(app_, "emit", "Send a named event to the scene's subscribers", emit);
-        word(sub, "NAME", arguments_.name, "The event's name")->required();
-        sub->add_option("DATA", arguments_.data, "JSON, or text");
-        word(sub, "--node", arguments_.node, "Only to those who see this node")->type_name("NODE");
-    }
-
-    void add_model_commands() {
-        group_ = "Models";
-        auto* sub = on_scene(app_, "import", "Add a glTF model to a scene, which is created if missing", import_file);
-        word(sub, "FILE", arguments_.file, "A .gltf or .glb. Side files must be in its folder")->required();
-        word(sub, "--parent", arguments_.parent, "For the new group node. By default, the root")->type_name("NODE");
-        word(sub, "--name", arguments_.name, "For the new group node. By default, the file's name");
-
-        sub = on_scene(app_, "export", "Write a scene, or a subtree, as a .glb", export_file);
-        word(sub, "FILE", arguments_.file, "The file to create or replace")->required();
-        word(sub, "--node", arguments_.node, "Only this node's subtree")->type_name("NODE");
-    }
-
-    void add_render_command() {
-        group_ = "Frames";
-        auto* const sub = on_scene(app_, "render", "Draw a still, or a sequence", render_frames);
-        word(sub, "FILE", arguments_.file, "A .png, .jpg, .npy or .raw, or - for stdout. A sequence has %04d in it")
-            ->required();
-        sub->add_option("--output", arguments_.output, "By default, color")
-            ->check(CLI::IsMember({"color", "depth", "ids", "normals"}));
-        sub->add_option("--format", arguments_.format, "By default, as the file's name ends")
-            ->check(CLI::IsMember({"png", "jpeg", "npy", "raw"}));
-        auto* const frames = count(sub, "--frames", arguments_.frames, "Draw a sequence of this many")
-                                 ->check(rule("is not above 0", [](auto& text) { return number_in(text) > 0; }));
-        sub->add_option("--fps", arguments_.fps, "Frames a second. A manual or paused scene is stepped between them")
-            ->check(rule("is not from 0.001 to 1000",
-                         [](auto& text) { return number_in(text) >= 0.001 && number_in(text) <= 1000; }))
-            ->capture_default_str()
-            ->needs(frames);
-        add_shot_options(sub);
-    }
-
-    void add_shot_options(CLI::App* to) {
-        const auto set_size = [this](const std::string& size) {
-            arguments_.shot["width"] = size.substr(0, size.find('x'));
-            arguments_.shot["height"] = size.substr(size.find('x') + 1);
-        };
-        auto* const size =
-            to->add_option_function<std::string>("--size", set_size, "Such as 640x480")
-                ->type_name("WxH")
-                ->check(rule("is not WIDTHxHEIGHT", [](auto& text) { return text.find('x') != std::string::npos; }));
-        for (const auto& setting : protocol::shot_settings()) {
-            auto flag = fmt::format("--{}", setting.name);
-            std::ranges::replace(flag, '_', '-');
-            const auto set = [this, name = setting.name](const std::string& text) {
-                arguments_.shot.emplace(name, text);
-            };
-            to->add_option_function<std::string>(flag, set, std::string{setting.help})
-                ->type_name(std::string{setting.form});
-        }
-        size->excludes("--width", "--height");
-    }
-
-    void add_asset_commands() {
-        group_ = "Assets and queries";
-        auto* const asset = family("asset", "Upload or download an asset");
-        auto* sub = command(*asset, "put", "Upload a file, and print its id", put_asset);
-        word(sub, "FILE", arguments_.file, "Such as a PNG or a JPEG. - is stdin")->required();
-        sub = command(*asset, "get", "Download an asset", get_asset);
-        word(sub, "ID", arguments_.name, "Its SHA-256")->required();
-        word(sub, "FILE", arguments_.file, "The file to write. - is stdout")->required();
-
-        sub = on_scene(app_, "pick", "Find what a ray meets first, or what touches a box", pick_nodes);
-        const auto numbers = [](CLI::App* to, const char* name, std::vector<float>& values, int length, auto* help) {
-            return to->add_option(name, values, help)->delimiter(',')->expected(length)->allow_extra_args(false);
-        };
-        auto* const where = sub->add_option_group("Where")->require_option(1);
-        auto* const from = numbers(where, "--from", arguments_.ray_origin, 3, "Where the ray starts: X,Y,Z");
-        numbers(where, "--box", arguments_.box, 6, "Its lowest corner, then its highest: X,Y,Z,X,Y,Z");
-        numbers(sub, "--direction", arguments_.ray_direction, 3, "The ray's. By default, 0,0,-1")->needs(from);
-    }
-
-    void add_history_commands() {
-        group_ = "History";
-        auto* sub = on_scene(app_, "history", "List who changed what, newest first", history);
-        count(sub, "--before", arguments_.revision, "Only earlier revisions")->type_name("NUMBER");
-        count(sub, "--limit", arguments_.limit, "How many to list")->capture_default_str();
-
-        auto* const versions = family("versions", "List, add or remove named versions");
-        on_scene(*versions, "list", "List a scene's versions", list_versions);
-        sub = on_scene(*versions, "add", "Name a revision, which keeps it", add_version);
-        word(sub, "NAME", arguments_.name, "The version's name")->required();
-        word(sub, "--at", arguments_.revision, "By default, the present")->type_name("REV");
-        sub = on_scene(*versions, "remove", "Remove a version's name", remove_version);
-        word(sub, "NAME", arguments_.name, "The version's name")->required();
-
-        sub = on_scene(app_, "diff", "Compare two revisions", diff);
-        word(sub, "FROM", arguments_.revision, "A revision number, or a version's name")->required();
-        word(sub, "TO", arguments_.to_revision, "The same. By default, the present");
-
-        sub = on_scene(app_, "restore", "Bring back a revision, as a new one", restore);
-        word(sub, "REV", arguments_.revision, "A revision number, or a version's name")->required();
-
-        sub = on_scene(app_, "fork", "Copy a scene into a new one", fork_scene);
-        word(sub, "NAME", arguments_.name, "The new scene's name")->required();
-        word(sub, "--at", arguments_.revision, "By default, the present")->type_name("REV");
-    }
-
-    void add_recording_commands() {
-        group_ = "Recording";
-        auto* sub = on_scene(app_, "record", "Record a scene to a file, until Ctrl-C", record);
-        word(sub, "FILE", arguments_.file, "The file to create")->required();
-        seconds(sub, "--seconds", arguments_.seconds, "Stop after this long");
-        sub->add_flag("--force", arguments_.force, "Overwrite the file if it exists");
-        view(sub);
-
-        sub = command(app_, "replay", "Play a recording into a scene, which is created if missing", replay);
-        word(sub, "FILE", arguments_.file, "From `diorama record`")->required();
-        word(sub, "SCENE", arguments_.scene, "The scene's name")->required();
-        const auto set_speed = [this](const std::string& speed) {
-            arguments_.speed = speed == "max" ? Recording::as_fast_as_possible : number_in(speed);
-        };
-        sub->add_option_function<std::string>("--speed", set_speed, "Times the recorded pace, or max. By default, 1")
-            ->check(rule("is not max, or a number above 0",
-                         [](auto& text) { return text == "max" || number_in(text) > 0; }));
-    }
-
-    CLI::App app_{"Reads and edits the scenes of a Diorama server.", "diorama"};
-    const char* group_ = "";
-    GlobalOptions options_;
-    Arguments arguments_;
-    Run run_ = nullptr;
-};
-
-}  // namespace
 }  // namespace diorama::cli
 
 int main(int argc, char** argv) try {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <diorama/json.hpp>
 
+#include "protocol/codec/collab_json.hpp"
 #include "protocol/codec/command_descriptions.hpp"
 #include "protocol/codec/json_shape.hpp"
 #include "protocol/codec/json_values.hpp"
@@ -213,6 +214,8 @@ std::string to_json(const Command& command) { return protocol::written(command, 
 std::string to_json(const Error& error) { return protocol::written(error, protocol::Empty::omit); }
 std::string to_json(const Receipt& receipt) { return protocol::written(receipt, protocol::Empty::keep); }
 std::string to_json(const Event& event) { return protocol::written(event, protocol::Empty::keep); }
+std::string to_json(const Participant& participant) { return protocol::written(participant, protocol::Empty::keep); }
+std::string to_json(const Lock& lock) { return protocol::written(lock, protocol::Empty::keep); }
 std::string to_json(const SceneInfo& scene) { return protocol::written(scene, protocol::Empty::keep); }
 
 }  // namespace diorama

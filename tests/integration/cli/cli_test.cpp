@@ -64,7 +64,7 @@ TEST_CASE_METHOD(Shell, "help and version succeed and bad usage ends with 2") {
     fails(2, {"tree", ""});
     fails(2, {"dump", "lab", "--view", ""});
     fails(2, {"dump", "lab", "--follow", "--at", "1"});
-    CHECK(run(program_path("diorama"), {"--server", "https://localhost", "scenes"}).status == 2);
+    CHECK(run(program_path("diorama"), {"--server", "ftp://localhost", "scenes"}).status == 2);
 }
 
 TEST_CASE_METHOD(Shell, "a server that cannot be reached ends with 3") {
@@ -109,6 +109,32 @@ TEST_CASE_METHOD(Shell, "only apply and create make a missing scene and the rest
     CHECK(daemon.cli({"create", "one", "leg"}).err == "");
     fails(1, {"apply", "three", "-"}, "[{");
     CHECK(json({"scenes"})["scenes"].size() == 3);
+}
+
+TEST_CASE_METHOD(Shell, "a refused write leaves no new scene behind and removes no old one") {
+    const std::string bad = R"({"op": "destroy", "node": "nobody"})";
+    CHECK_THAT(fails(1, {"apply", "fresh", "-"}, bad), Contains("not_found"));
+    fails(1, {"create", "fresh", "/no/parent"});
+    fails(1, {"import", "fresh", folder.write("old.gltf", R"({"asset": {"version": "1.0"}})")});
+    CHECK(daemon.get("/v1/scenes/fresh").status == 404);
+    fails(1, {"apply", "lab", "-"}, bad);
+    CHECK(daemon.get("/v1/scenes/lab").status == 200);
+}
+
+TEST_CASE_METHOD(Shell, "dump is exact unless it is asked for the quantised encoding") {
+    ok({"create", "lab", "arm", "position=0.1234567,0,0"});
+    const auto exact = daemon.get("/v1/scenes/lab/nodes").json();
+    CHECK(json({"dump", "lab"}) == exact);
+    CHECK(json({"dump", "lab", "--encoding", "plain", "--no-compress"}) == exact);
+    CHECK(json({"dump", "lab", "--compress", "--rate", "5"}) == exact);
+
+    const auto rough = Json::parse(
+        run(program_path("diorama"), {"--server", daemon.url(), "dump", "lab"}, {}, {{"DIORAMA_ENCODING", "quantised"}})
+            .out);
+    CHECK(rough != exact);
+    CHECK(rough["nodes"][0]["position"][0].get<double>() == Approx{0.1234567}.margin(0.01));
+    fails(2, {"watch", "lab", "--encoding", "morse"});
+    fails(2, {"watch", "lab", "--rate", "0"});
 }
 
 TEST_CASE_METHOD(Shell, "nodes are created and set and moved and removed") {
