@@ -6,7 +6,8 @@ target_link_libraries(diorama_server_headers INTERFACE diorama::base spdlog::spd
 diorama_library(collab collab diorama_server_headers diorama::edit)
 diorama_library(scheduler scheduler diorama::collab diorama::particles)
 diorama_library(stream stream diorama_server_headers diorama::edit diorama::packing)
-diorama_library(owner owner diorama::scheduler diorama::stream)
+diorama_library(undo undo diorama::scheduler)
+diorama_library(owner owner diorama::undo diorama::stream)
 
 # Assets, and the geometry that a scene draws with them.
 diorama_library(assets assets diorama_server_headers diorama::asset_format PkgConfig::spng PkgConfig::turbojpeg)

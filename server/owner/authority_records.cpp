@@ -51,6 +51,7 @@ void Authority::start(Keeping keeping) {
     if (keeps_records_ && stored_reservation_) revision_ = std::max(revision_, stored_reservation_->revision);
 
     recorded_ = editor_.index().horizon = revision_;
+    collaboration_->provenance.start_at(revision_);
     recorded_clock_ = clock_;
     editor_.stamp_with(next_revision());
     scene_.index_names();

@@ -4,6 +4,7 @@
 #include "server/owner/authority.hpp"
 #include "server/owner/batch.hpp"
 #include "server/owner/collaboration.hpp"
+#include "server/undo/reverter.hpp"
 
 namespace diorama::server {
 namespace {
@@ -42,14 +43,19 @@ public:
           transaction{scene.editor_, ids, scene.clock_, origin.author},
           scene_{scene},
           origin_{origin},
-          actor_{origin.author, origin.rights, origin.connection} {
+          actor_{origin.author, origin.rights, origin.connection},
+          author_{origin.author, origin.author.empty() ? origin.client : ClientId{}, origin.rights.subtree} {
         transaction.subtree = origin.rights.subtree;
         if (!scene.check_assets_) return;
-        check_assets_ = [this](const Entity& entity) { return scene_.check_assets_(entity, origin_.rights); };
+        check_assets_ = [this](const Entity& entity) {
+            return scene_.check_assets_(entity, reverter_ ? Rights{} : origin_.rights);
+        };
         transaction.check_assets = &check_assets_;
     }
 
     Result<Receipt> run(const Batch& commands, Effects* effects) {
+        if (!scene_.ticking_) direction_ = direction_of(commands);
+        if (direction_) return run([&](BatchContext& context) { return revert(context); }, effects);
         return run([&](BatchContext& context) { return run_batch(context, commands); }, effects);
     }
 
@@ -60,7 +66,7 @@ public:
         scene_.editor_.begin();
         scene_.scheduler_.begin(actor_);
         Status status = work(context);
-        if (status && !context.passes_locks) status = context.check_locks();
+        if (status && !context.clearing_up) status = context.check_locks();
         if (!status) {
             scene_.editor_.rollback();
             scene_.scheduler_.rollback();
@@ -74,9 +80,38 @@ public:
     Transaction transaction;
 
 private:
+    Status revert(BatchContext& context) {
+        const auto* batches = context.collaboration.history.next(author_, *direction_);
+        if (!batches) {
+            return make_error(Errc::conflict, "there is nothing to {}", direction_ == Direction::undo ? "undo" : "redo")
+                .in_command(0);
+        }
+        reverter_.emplace(transaction, context.scheduler, context.collaboration.provenance, author_);
+        for (auto batch = batches->rbegin(); batch != batches->rend(); ++batch) DIORAMA_TRY(reverter_->revert(*batch));
+        return {};
+    }
+
+    void commit_tree(BatchContext& context, Effects* effects) {
+        Collaboration& collaboration = context.collaboration;
+        for (const auto& [node, connection] : context.new_ties) collaboration.ties.tie(node, connection);
+        const bool undoable = !scene_.ticking_ && !context.clearing_up && (!origin_.transient || origin_.gesture != 0);
+        Reversal reversal = collaboration.recorder.record(undoable);
+        if (!reversal.dead.empty()) reversal.dead_clips = context.scheduler.orphaned_clips();
+        const bool lacks_values = !reversal.dead.empty() && reversal.dead_values.empty();
+        scene_.editor_.commit(effects, lacks_values ? &reversal.dead_values : nullptr);
+
+        // A tick's revision is shared with all else that moves in it, so it has no one author.
+        if (!scene_.ticking_) collaboration.provenance.sign(reversal.revision, author_);
+        if (reverter_ && direction_) {
+            reverter_->finish(reversal);
+            collaboration.history.turn(author_, *direction_, std::move(reversal));
+        } else {
+            collaboration.history.add(author_, {origin_.client, origin_.gesture}, std::move(reversal));
+        }
+    }
+
     void commit(BatchContext& context, Effects* effects) {
-        for (const auto& [node, connection] : context.new_ties) context.collaboration.ties.tie(node, connection);
-        scene_.editor_.commit(effects);
+        commit_tree(context, effects);
         scene_.scheduler_.commit();
         scene_.counters_.next_server_id = ids.next;
         if (std::exchange(scene_.clock_, transaction.clock) != transaction.clock) {
@@ -89,7 +124,10 @@ private:
     Authority& scene_;
     const BatchOrigin& origin_;
     Actor actor_;
+    Author author_;
     AssetCheck check_assets_;
+    std::optional<Direction> direction_;
+    std::optional<Reverter> reverter_;
 };
 
 Status Authority::check_writer(const Rights& rights) const {
@@ -168,7 +206,7 @@ void Authority::destroy_strays() {
     const BatchOrigin origin{.author = "server"};
     Effects effects;
     const auto work = [&](BatchContext& context) {
-        context.passes_locks = true;
+        context.clearing_up = true;
         for (const NodeId node : strays) {
             if (const auto slot = scene_.find(node)) editor_.destroy(*slot);
         }

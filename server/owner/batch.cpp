@@ -5,6 +5,7 @@
 #include "protocol/edit/entities.hpp"
 #include "protocol/edit/properties.hpp"
 #include "protocol/support.hpp"
+#include "server/collab/expectation.hpp"
 #include "server/collab/limits.hpp"
 
 namespace diorama::server {
@@ -36,9 +37,11 @@ Status run_command(BatchContext& context, const Command& command) {
         [&]<class Op>(const Op& op) -> Status {
             if constexpr (std::is_same_v<Op, std::monostate>) {
                 return invalid("unknown op");
-            } else if constexpr (std::is_same_v<Op, op::Expect> || std::is_same_v<Op, op::Undo> ||
-                                 std::is_same_v<Op, op::Redo>) {
-                return make_error(Errc::unsupported, "this server does not have {}", Op::json_name);
+            } else if constexpr (std::is_same_v<Op, op::Expect>) {
+                return {};
+            } else if constexpr (std::is_same_v<Op, op::Undo> || std::is_same_v<Op, op::Redo>) {
+                return invalid(
+                    fmt::format("{} must be alone in its batch, and cannot run during a tick", Op::json_name));
             } else if constexpr (std::is_same_v<Op, op::Tie>) {
                 return tie(context, op);
             } else if constexpr (requires { scheduler.apply(transaction, op); }) {
@@ -68,6 +71,13 @@ bool is_one_of(const Command& command) {
 Status run_batch(BatchContext& context, const Batch& commands) {
     DIORAMA_TRY(check_limit(commands.size(), limits::batch_commands, "commands in a batch"));
     for (std::size_t index = 0; index < commands.size(); ++index) {
+        const auto* expect = std::get_if<op::Expect>(&commands[index].op);
+        if (!expect) continue;
+        Status status = protocol::validate(commands[index]);
+        if (status) status = check_expectation(context.transaction, context.collaboration.provenance, *expect);
+        if (!status) return std::move(status).error().in_command(index);
+    }
+    for (std::size_t index = 0; index < commands.size(); ++index) {
         if (auto status = run_command(context, commands[index]); !status) {
             return std::move(status).error().in_command(index);
         }
@@ -75,10 +85,15 @@ Status run_batch(BatchContext& context, const Batch& commands) {
     return {};
 }
 
+std::optional<Direction> direction_of(const Batch& commands) {
+    if (commands.size() != 1 || !is_one_of<op::Undo, op::Redo>(commands.front())) return std::nullopt;
+    return is_one_of<op::Undo>(commands.front()) ? Direction::undo : Direction::redo;
+}
+
 Status check_transient(const Batch& commands) {
     for (std::size_t index = 0; index < commands.size(); ++index) {
         if (is_one_of<op::Set, op::SetMany, op::Translate, op::Rotate, op::Scale, op::SetWorld, op::LookAt,
-                      op::SetEntity>(commands[index])) {
+                      op::SetEntity, op::Expect>(commands[index])) {
             continue;
         }
         return make_error(Errc::invalid_argument, "a transient batch only sets properties, so it cannot hold {}",

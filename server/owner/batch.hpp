@@ -15,7 +15,8 @@ struct BatchContext {
 
     /// They take effect only if the batch does.
     std::map<NodeId, ConnectionId> new_ties{};
-    bool passes_locks = false;
+    /// The server is clearing up: no lock holds it back, and it is nobody's to undo.
+    bool clearing_up = false;
     Guard::Progress checked{};
 
     /// Checks what has been done since the last call.
@@ -24,6 +25,9 @@ struct BatchContext {
 
 /// Stops at the first refusal, which names its command. The caller rolls back.
 Status run_batch(BatchContext& context, const Batch& commands);
+
+/// Which way the batch turns, if it is an undo or a redo and nothing else.
+std::optional<Direction> direction_of(const Batch& commands);
 
 /// Refuses a batch that does more than set properties.
 Status check_transient(const Batch& commands);

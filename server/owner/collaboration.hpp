@@ -2,12 +2,14 @@
 #pragma once
 
 #include "server/collab/guard.hpp"
-#include "server/collab/ties.hpp"
+#include "server/undo/history.hpp"
+#include "server/undo/recorder.hpp"
 
 namespace diorama::server {
 
 struct Collaboration {
-    explicit Collaboration(Editor& editor) : guard{editor}, ties{editor} {}
+    explicit Collaboration(Editor& editor)
+        : guard{editor}, ties{editor}, provenance{editor}, recorder{editor, provenance, ties} {}
 
     /// Locks and ties end with their nodes.
     void forget_dead(const Editor& editor) {
@@ -18,6 +20,9 @@ struct Collaboration {
 
     Guard guard;
     Ties ties;
+    Provenance provenance;
+    Recorder recorder;
+    UndoHistory history;
     std::uint64_t deaths_seen = 0;
 };
 
