@@ -15,7 +15,7 @@ constexpr NodeId nowhere{id_end - 1};
 View confined_to(std::vector<NodeId> roots) {
     if (roots.empty()) roots.push_back(nowhere);
     View view{std::move(roots)};
-    // CONFINED
+    view.confined = true;
     return view;
 }
 
@@ -62,6 +62,7 @@ bool may_resume(Editor& editor, const protocol::Subscribe& request, const Rights
 }
 
 std::optional<View> narrowed(protocol::Scene& scene, const View& view, const Rights& rights) {
+    if (view.roots.size() == 1 && view.roots.front() == rights.subtree) return std::nullopt;
     std::vector<NodeId> roots = view.roots;
     const auto has_left = [&](NodeId root) {
         return scene.find(root) && !protocol::find_within(scene, rights.subtree, root);

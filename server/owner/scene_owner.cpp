@@ -2,6 +2,7 @@
 
 #include <diorama/limits.hpp>
 
+#include "server/owner/confined_view.hpp"
 #include "server/owner/peer.hpp"
 
 namespace diorama::server {
@@ -218,6 +219,10 @@ void SceneOwner::flush() {
     publisher_.begin({flushed_, authority_->clock(), authority_->clock_revision(), now_});
     for (auto& [id, peer] : peers_) {
         if (!peer->link) continue;
+        if (const auto& view = peer->subscriber.view(); view && view->confined) {
+            if (auto inside = narrowed(authority_->scene(), *view, peer->rights))
+                peer->subscriber.watch(std::move(*inside));
+        }
         if (auto delta = publisher_.delta_for(peer->subscriber)) peer->replies.push_back(std::move(*delta));
         send_replies(*peer);
         const auto revision = peer->subscriber.revision();
