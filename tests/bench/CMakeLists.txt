@@ -4,6 +4,15 @@ diorama_program(bench_scheduler scheduler diorama::bench_harness diorama::owner)
 diorama_program(bench_store store diorama::bench_harness diorama::test_support diorama::host diorama::history)
 add_dependencies(bench_store dioramad)
 
+diorama_program(bench_soak soak diorama::bench_harness diorama::test_support diorama::client)
+add_dependencies(bench_soak dioramad)
+
+diorama_library(bench_workload stream/workload diorama::base)
+diorama_program(bench_stream_server stream/server diorama::bench_workload diorama::server)
+diorama_program(bench_stream stream diorama::bench_harness diorama::bench_workload diorama::test_support diorama::client
+  diorama::net)
+add_dependencies(bench_stream bench_stream_server dioramad)
+
 pkg_check_modules(ogre IMPORTED_TARGET OGRE)
 if(ogre_FOUND)
   diorama_program(bench_transforms transforms diorama::bench_harness diorama::test_support diorama::client diorama::host

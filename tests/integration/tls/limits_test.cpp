@@ -1,4 +1,5 @@
 #include <catch2/catch.hpp>
+#include <diorama/limits.hpp>
 
 #include "tests/integration/tls/vault.hpp"
 #include "tests/support/raw_peer.hpp"

@@ -17,7 +17,7 @@ std::string why_not(const Result<Client>& client) {
 }
 
 /// Sends the text with OpenSSL's own client, and returns all that comes back. Nothing if the handshake fails.
-std::optional<std::string> exchange(const Vault& vault, const std::string& text, int newest_version = TLS1_3_VERSION) {
+std::optional<std::string> over_tls(const Vault& vault, const std::string& text, int newest_version = TLS1_3_VERSION) {
     const std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context{SSL_CTX_new(TLS_client_method()), SSL_CTX_free};
     SSL_CTX_set_security_level(context.get(), 0);
     SSL_CTX_set_max_proto_version(context.get(), newest_version);
@@ -62,16 +62,16 @@ TEST_CASE_METHOD(Vault, "HTTP is served over TLS 1.2 and 1.3 and over nothing ol
     start();
     const auto request = http_request_text("GET", "/healthz", {}, {{"connection", "close"}});
 
-    CHECK_THAT(exchange(*this, request).value(), Catch::StartsWith("HTTP/1.1 200"));
-    CHECK_THAT(exchange(*this, request, TLS1_2_VERSION).value(), Catch::StartsWith("HTTP/1.1 200"));
-    CHECK_FALSE(exchange(*this, request, TLS1_1_VERSION));
+    CHECK_THAT(over_tls(*this, request).value(), Catch::StartsWith("HTTP/1.1 200"));
+    CHECK_THAT(over_tls(*this, request, TLS1_2_VERSION).value(), Catch::StartsWith("HTTP/1.1 200"));
+    CHECK_FALSE(over_tls(*this, request, TLS1_1_VERSION));
 }
 
 TEST_CASE_METHOD(Vault, "the certificate's names are allowed as hosts") {
     install(authority.issue({.names = "DNS:scenes.example,DNS:*.labs.example"}));
     start();
     const auto answer_for = [&](const char* host) {
-        return exchange(*this, http_request_text("GET", "/healthz", {}, {{"host", host}, {"connection", "close"}}))
+        return over_tls(*this, http_request_text("GET", "/healthz", {}, {{"host", host}, {"connection", "close"}}))
             .value();
     };
 
