@@ -1,3 +1,6 @@
+import type { Client, ClientOptions } from "./api.js";
+import { connectBy } from "./client.js";
+
 export type * from "./api.js";
 export * from "./assets.js";
 export type * from "./commands.js";
@@ -46,3 +49,8 @@ export * from "./http/history.js";
 export * from "./http/server.js";
 export type * from "./scene.js";
 export * from "./values.js";
+
+/** Connects to a scene. It resolves once the replica holds its view, and rejects at once if nothing listens. */
+export function connect(options: ClientOptions): Promise<Client> {
+    return connectBy((url) => new WebSocket(url), options);
+}

@@ -16,7 +16,7 @@ export interface SceneNode extends Attributes {
     /** Sorted by `z_order`, and then by arrival. */
     readonly children: readonly SceneNode[];
     readonly name: string;
-    /** From the root, with each "/" and "\" of a name escaped. */
+    /** From the root, or the top of a confined token's subtree. Each "/" and "\" of a name is escaped. */
     readonly path: string;
     readonly position: Vec3;
     readonly orientation: Quat;

@@ -28,7 +28,9 @@ if (![mark(true), mark(all)].some((name) => existsSync(join(modules, name)))) {
     writeFileSync(join(stage, "package.json"), JSON.stringify(manifest));
     for (const name of ["package-lock.json", ".npmrc"]) copyFileSync(join(root, name), join(stage, name));
 
-    if (run("npm", ["ci", "--include=dev", "--ignore-scripts", "--prefer-offline", "--loglevel=error"], { cwd: stage })) {
+    if (
+        run("npm", ["ci", "--include=dev", "--ignore-scripts", "--prefer-offline", "--loglevel=error"], { cwd: stage })
+    ) {
         rmSync(modules, { recursive: true, force: true });
         renameSync(join(stage, "node_modules"), modules);
         writeFileSync(join(modules, mark(all)), "");

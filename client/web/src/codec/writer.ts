@@ -4,7 +4,7 @@ import { DioramaError } from "../errors.js";
 import { layouts } from "../generated/layouts.js";
 import { choice, float, isList, jsonText, Misfit, mustBe, objectOf, whole, within } from "./checks.js";
 import type { Field } from "./layout.js";
-import { fieldsOf, sizeOf } from "./reader.js";
+import { fieldsOf, readBuffer, sizeOf } from "./reader.js";
 import { isWrapper, toTable } from "./spelling.js";
 
 type Values = Record<string, unknown>;
@@ -198,4 +198,9 @@ export function writeBuffer(type: string, identifier: string, value: unknown): U
         throw error instanceof Misfit ? error.toRefusal() : error;
     }
     return writer.builder.asUint8Array();
+}
+
+/** A value as a peer would read it: a copy with every field, whose numbers are rounded. */
+export function asReceived(type: string, value: unknown): unknown {
+    return readBuffer(type, "COPY", writeBuffer(type, "COPY", value));
 }

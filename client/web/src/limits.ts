@@ -1,0 +1,13 @@
+/** The limits of docs/limits.md that a client must keep to by itself. */
+export const limits = {
+    messageBytes: 128 * 2 ** 20,
+    unsettledBatches: 4096,
+    unsettledBytes: 256 * 2 ** 20,
+    userNameBytes: 256,
+    selectedNodes: 10_000,
+    presenceDataBytes: 4096,
+    rosterRateHz: 20,
+    heartbeatMs: 5000,
+    handshakeMs: 10_000,
+    silenceMs: 60_000,
+} as const;

@@ -1,0 +1,152 @@
+import { emptyTable } from "../codec/reader.js";
+import type { Entity } from "../commands.js";
+import type { Attributes } from "../generated/schema.js";
+import { noRotation } from "../math/vector.js";
+import type { SceneNode } from "../scene.js";
+import type { Metadata, Quat, Vec3 } from "../values.js";
+import { worldOf, worldParts, worldPosition, type World } from "./world.js";
+
+/** All of a node's local values. An edit replaces the whole, so keeping the old one is all that undoing it takes. */
+export interface NodeState {
+    readonly parent: Node | null;
+    readonly arrival: number;
+    readonly name: string;
+    readonly position: Vec3;
+    readonly orientation: Quat;
+    readonly scale: Vec3;
+    readonly attributes: Attributes;
+    readonly metadata: Metadata;
+    readonly entities: readonly Entity[];
+}
+
+export const defaultState: NodeState = {
+    parent: null,
+    arrival: 0,
+    name: "",
+    position: Object.freeze([0, 0, 0] as const),
+    orientation: noRotation,
+    scale: Object.freeze([1, 1, 1] as const),
+    attributes: emptyTable("Attributes") as unknown as Attributes,
+    metadata: Object.freeze({}),
+    entities: Object.freeze([]),
+};
+
+const noChildren: readonly Node[] = Object.freeze([]);
+
+/** Only its Tree changes it. */
+export class Node implements SceneNode {
+    state = defaultState;
+    alive = false;
+    /** The children, in no order. */
+    below: Set<Node> | undefined;
+    sortedBelow: readonly Node[] | undefined;
+    cachedWorld: World | undefined;
+    stale = true;
+
+    constructor(
+        readonly id: number,
+        /** Paths start here. */
+        readonly isTop: boolean,
+    ) {}
+
+    get children(): readonly Node[] {
+        if (!this.below) return noChildren;
+        this.sortedBelow ??= [...this.below].sort((a, b) => a.z_order - b.z_order || a.state.arrival - b.state.arrival);
+        return this.sortedBelow;
+    }
+
+    get path(): string {
+        if (this.isTop) return "/";
+        const names = [this.name];
+        for (let above = this.parent; above && !above.isTop; above = above.parent) names.push(above.name);
+        return names
+            .reverse()
+            .map((name) => `/${name.replace(/[/\\]/g, "\\$&")}`)
+            .join("");
+    }
+
+    contains(other: SceneNode): boolean {
+        let above: SceneNode | null = other;
+        while (above && above !== this) above = above.parent;
+        return above !== null;
+    }
+
+    copyWorld(target: { [index: number]: number }, offset = 0): void {
+        const { matrix } = worldOf(this);
+        for (let index = 0; index < 16; ++index) target[offset + index] = matrix[index];
+    }
+
+    get world() {
+        return worldOf(this).matrix.slice();
+    }
+    get world_position() {
+        return worldPosition(this);
+    }
+    get world_orientation() {
+        return worldParts(this).orientation;
+    }
+    get world_scale() {
+        return worldParts(this).scale;
+    }
+
+    get parent() {
+        return this.state.parent;
+    }
+    get name() {
+        return this.state.name;
+    }
+    get position() {
+        return this.state.position;
+    }
+    get orientation() {
+        return this.state.orientation;
+    }
+    get scale() {
+        return this.state.scale;
+    }
+    get metadata() {
+        return this.state.metadata;
+    }
+    get entities() {
+        return this.state.entities;
+    }
+    get visible() {
+        return this.state.attributes.visible;
+    }
+    get z_order() {
+        return this.state.attributes.z_order;
+    }
+    get compose() {
+        return this.state.attributes.compose;
+    }
+    get inherit_orientation() {
+        return this.state.attributes.inherit_orientation;
+    }
+    get inherit_scale() {
+        return this.state.attributes.inherit_scale;
+    }
+    get rotation_2d() {
+        return this.state.attributes.rotation_2d;
+    }
+    get skew() {
+        return this.state.attributes.skew;
+    }
+    get size() {
+        return this.state.attributes.size;
+    }
+    get anchor() {
+        return this.state.attributes.anchor;
+    }
+    get ignore_anchor() {
+        return this.state.attributes.ignore_anchor;
+    }
+    get node_camera() {
+        return this.state.attributes.node_camera;
+    }
+    get pre_matrix() {
+        return this.state.attributes.pre_matrix;
+    }
+    get paused() {
+        return this.state.attributes.paused;
+    }
+}
