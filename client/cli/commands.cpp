@@ -21,7 +21,7 @@ void CommandLine::add_scene_commands() {
     };
     create->add_option_function<std::string>("--clock", set_clock, "A manual clock ticks only on `diorama step`")
         ->check(CLI::IsMember({"realtime", "manual"}));
-    create->add_option("--tick-rate", arguments_.settings.tick_rate, "Ticks a second")->capture_default_str();
+    create->add_option("--tick-rate", arguments_.settings.tick_rate, "Ticks a second. By default, the daemon's");
     create->add_flag("--in-memory", arguments_.settings.in_memory, "Never store the scene");
     on_scene(*scenes, "delete", "Delete a scene and its history", delete_scene);
 }
@@ -240,6 +240,23 @@ void CommandLine::add_recording_commands() {
     sub->add_option_function<std::string>("--speed", set_speed, "Times the recorded pace, or max. By default, 1")
         ->check(
             rule("is not max, or a number above 0", [](auto& text) { return text == "max" || number_in(text) > 0; }));
+}
+
+void CommandLine::add_token_commands() {
+    group_ = "Access";
+    auto* const tokens = family("token", "Make, list or revoke tokens");
+    auto* sub = command(*tokens, "create", "Make a token, and print it this once", create_token);
+    word(sub, "USER", arguments_.name, "The author of all that it writes")->required();
+    sub->add_option("--role", arguments_.role, "What it may do")
+        ->check(CLI::IsMember({"viewer", "editor", "admin"}))
+        ->capture_default_str();
+    auto* const scene = word(sub, "--scene", arguments_.scene, "By default, all scenes")->type_name("NAME");
+    word(sub, "--subtree", arguments_.node, "Confine it to this node's subtree")->type_name("NODE")->needs(scene);
+
+    sub = command(*tokens, "list", "List the tokens that yours may manage", list_tokens);
+    word(sub, "--scene", arguments_.scene, "Only that scene's")->type_name("NAME");
+    sub = command(*tokens, "revoke", "End a token, with its connections and timers", revoke_token);
+    word(sub, "ID", arguments_.name, "From `diorama token list`, or the token itself")->required();
 }
 
 }  // namespace diorama::cli

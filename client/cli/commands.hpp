@@ -17,7 +17,8 @@ struct Arguments {
     std::string file;
     Words nodes;
     Words pairs;
-    SceneSettings settings;
+    SceneSettings settings{.tick_rate = 0};
+    std::string role = "viewer";
 
     bool ensure = false;
     bool keep_world = false;
@@ -104,6 +105,11 @@ Status export_file(Context& context, const Arguments& arguments);
 Status put_asset(Context& context, const Arguments& arguments);
 Status get_asset(Context& context, const Arguments& arguments);
 Status pick_nodes(Context& context, const Arguments& arguments);
+
+// tokens.cpp
+Status create_token(Context& context, const Arguments& arguments);
+Status list_tokens(Context& context, const Arguments& arguments);
+Status revoke_token(Context& context, const Arguments& arguments);
 
 // history.cpp
 Status history(Context& context, const Arguments& arguments);

@@ -1,7 +1,9 @@
 #include "client/cli/context.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <diorama/json.hpp>
+#include <fstream>
 
 #include "client/cli/replies.hpp"
 #include "client/cli/terminal.hpp"
@@ -20,18 +22,47 @@ std::string known_scenes(const std::vector<SceneInfo>& scenes) {
     return scenes.size() > shown ? fmt::format("{} and {} more", names, scenes.size() - shown) : names;
 }
 
+std::string from_environment(const char* name) {
+    const char* const value = std::getenv(name);
+    return value ? value : "";
+}
+
+Result<std::string> read_token(const std::string& path) {
+    constexpr std::streamsize longest = 1024;
+    std::ifstream file{path};
+    file.width(longest);
+    if (std::string token; file >> token) return token;
+    return invalid(fmt::format("cannot read a token from the file {}", quote(path)));
+}
+
 }  // namespace
+
+Status settle_token(GlobalOptions& options) {
+    if (options.token.empty() && options.token_file.empty()) {
+        options.token = from_environment("DIORAMA_TOKEN");
+        options.token_file = from_environment("DIORAMA_TOKEN_FILE");
+    }
+    if (options.token.empty() && !options.token_file.empty()) {
+        DIORAMA_LET(token, read_token(options.token_file));
+        options.token = std::move(token);
+    }
+    if (std::ranges::all_of(options.token, [](char letter) { return letter > ' ' && letter <= '~'; })) return {};
+    return invalid("the token has a character that no token has");
+}
 
 ClientOptions Context::client_options(const std::string& scene, ViewRoots view) const {
     const std::chrono::duration<double> timeout{options_.timeout_s};
-    return {.server = options_.server,
-            .scene = scene,
-            .user = options_.user,
-            .view = std::move(view),
-            .timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout),
-            .encoding = options_.encoding,
-            .rate = options_.rate,
-            .compress = options_.compress};
+    ClientOptions options{.server = options_.server,
+                          .scene = scene,
+                          .user = options_.user,
+                          .view = std::move(view),
+                          .timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout),
+                          .encoding = options_.encoding,
+                          .rate = options_.rate,
+                          .compress = options_.compress};
+    options.token = options_.token;
+    options.ca_file = options_.ca_file;
+    return options;
 }
 
 Result<Client*> Context::connect(ClientOptions options) {
@@ -55,7 +86,7 @@ Result<Client*> Context::connect_to_write(const std::string& scene, IfMissing if
     if (existing) return &client_.emplace(std::move(*existing));
     contact_failed_ = true;
     if (existing.error().code != Errc::not_found) return std::move(existing).error();
-    options.create.emplace();
+    options.create = SceneSettings{.tick_rate = 0};
     DIORAMA_LET(client, connect(std::move(options)));
     print_note(fmt::format("diorama: created the scene {}", quote(scene)));
     new_scene_ = scene;
@@ -78,14 +109,21 @@ Result<Recorder> Context::record(const std::string& scene, ViewRoots view, const
     return Recorder::start(client_options(scene, std::move(view)), file, if_exists);
 }
 
-Result<std::string> Context::request(const std::string& scene, client::HttpRequest request) {
-    DIORAMA_LET(address, client::parse_address(options_.server));
-    request.target = fmt::format("/v1/scenes/{}/{}", client::url_encoded(scene), request.target);
-    auto reply = client::fetch(address, request, client_options(scene).timeout);
+Result<std::string> Context::request(client::HttpRequest request) {
+    DIORAMA_LET(address, client::parse_address(options_.server, options_.ca_file));
+    request.token = options_.token;
+    auto reply = client::fetch(address, request, client_options({}).timeout);
     contact_failed_ = !reply;
     if (!reply) return std::move(reply).error();
-    if (reply->status / 100 != 2) return explain(read_refusal(*reply), scene);
+    if (reply->status / 100 != 2) return read_refusal(*reply);
     return std::move(reply->body);
+}
+
+Result<std::string> Context::request(const std::string& scene, client::HttpRequest request) {
+    request.target = fmt::format("/v1/scenes/{}/{}", client::url_encoded(scene), request.target);
+    auto body = this->request(std::move(request));
+    if (!body) return explain(std::move(body).error(), scene);
+    return body;
 }
 
 Error Context::explain(Error error, const std::string& scene) const {
@@ -124,6 +162,9 @@ ExitCode Context::fail(const Error& error) const {
     } else {
         const auto place = line_ == 0 ? file_ : fmt::format("{}:{}", file_, line_);
         print_note(fmt::format("diorama: {}{}{}", place, place.empty() ? "" : ": ", error.to_string()));
+        if (error.code == Errc::unauthorized && options_.token.empty()) {
+            print_note("Give one with --token-file, or in DIORAMA_TOKEN.");
+        }
     }
     return unreachable(error.code) ? ExitCode::unreachable : ExitCode::refused;
 }

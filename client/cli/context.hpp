@@ -14,12 +14,19 @@ enum class ExitCode : std::uint8_t { success, refused, usage, unreachable };
 struct GlobalOptions {
     std::string server{default_server};
     std::string user{};
+    std::string token{};
+    std::string token_file{};
+    std::string ca_file{};
     bool json = false;
     double timeout_s = 60;
     Encoding encoding = Encoding::packed;
     std::optional<double> rate{};
     std::optional<bool> compress{};
 };
+
+/// Leaves the token to use in `options.token`. Either flag comes before DIORAMA_TOKEN, and that before
+/// DIORAMA_TOKEN_FILE.
+Status settle_token(GlobalOptions& options);
 
 enum class IfMissing : std::uint8_t { fail, create };
 
@@ -40,7 +47,9 @@ public:
 
     Result<Recorder> record(const std::string& scene, ViewRoots view, const std::string& file, IfExists if_exists);
 
-    /// A request on a route under /v1/scenes/SCENE. Returns the body of a reply that is not a refusal.
+    /// Returns the body of a reply that is not a refusal.
+    Result<std::string> request(client::HttpRequest request);
+    /// The same, on a route under /v1/scenes/SCENE.
     Result<std::string> request(const std::string& scene, client::HttpRequest request);
 
     /// If `error` came of `scene` not existing, an error that names the scenes that do.

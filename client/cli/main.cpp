@@ -35,6 +35,7 @@ CommandLine::CommandLine() {
     add_asset_commands();
     add_history_commands();
     add_recording_commands();
+    add_token_commands();
 }
 
 ExitCode CommandLine::run(int argc, char** argv) {
@@ -53,6 +54,7 @@ ExitCode CommandLine::run(int argc, char** argv) {
     if (const auto address = client::parse_address(options_.server); !address) {
         return bad_usage(address.error().message);
     }
+    if (const auto settled = settle_token(options_); !settled) return bad_usage(settled.error().message);
     Context context{options_};
     auto outcome = run_(context, arguments_);
     if (outcome) outcome = flush_output();
@@ -75,12 +77,19 @@ ExitCode CommandLine::bad_usage(std::string_view mistake) {
 
 void CommandLine::add_global_options() {
     app_.set_version_flag("--version", "diorama " DIORAMA_VERSION);
-    app_.add_option("--server", options_.server, "http://HOST:PORT, ws://HOST:PORT or unix:PATH")
+    app_.add_option("--server", options_.server, "http://HOST:PORT, the same with https, ws or wss, or unix:PATH")
         ->envname("DIORAMA_SERVER")
         ->type_name("URL")
         ->capture_default_str();
     if (const char* login = std::getenv("USER")) options_.user = login;
     app_.add_option("--user", options_.user, "The author of your changes. By default, $USER")->envname("DIORAMA_USER");
+    word(&app_, "--token", options_.token, "For a server that needs one. DIORAMA_TOKEN keeps it out of `ps`");
+    word(&app_, "--token-file", options_.token_file, "A file that holds the token. Or DIORAMA_TOKEN_FILE")
+        ->type_name("FILE")
+        ->excludes("--token");
+    app_.add_option("--ca-file", options_.ca_file, "The PEM certificates to trust, in place of the system's")
+        ->envname("DIORAMA_CA_FILE")
+        ->type_name("FILE");
     app_.add_flag("--json", options_.json, "Print results and errors as JSON");
     seconds(&app_, "--timeout", options_.timeout_s, "Seconds to wait for an answer")->capture_default_str();
     const auto set_encoding = [this](const std::string& name) {

@@ -39,7 +39,9 @@ Status list_scenes(Context& context, const Arguments& /*arguments*/) {
 Status create_scene(Context& context, const Arguments& arguments) {
     DIORAMA_LET(client, context.connect_without_scene());
     DIORAMA_LET(scene, client->create_scene(arguments.scene, arguments.settings));
-    if (scene.settings != arguments.settings) print_note("diorama: the scene already exists, and keeps its settings");
+    SceneSettings wanted = arguments.settings;
+    if (wanted.tick_rate == 0) wanted.tick_rate = scene.settings.tick_rate;
+    if (scene.settings != wanted) print_note("diorama: the scene already exists, and keeps its settings");
     context.print(describe(scene), to_json(scene));
     return {};
 }

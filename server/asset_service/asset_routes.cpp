@@ -17,45 +17,59 @@ std::string json_of(const auto& value) {
     return json;
 }
 
-Status keep_asset(AssetLibrary& library, const SharedCall& call, Bytes bytes) {
-    DIORAMA_LET(id, library.put(std::move(bytes)));
-    const AssetInfo info = library.info(id).value_or(AssetInfo{});
-    call->reply(
-        json_response(fmt::format(R"({{"id":"{}","kind":"{}","size":{}}})", id, to_string(info.kind), info.size)));
-    return {};
-}
-
-/// With an id in the path, the bytes must have it.
-Status upload_bytes(AssetLibrary& library, const SharedCall& call) {
-    Bytes bytes{call->body().begin(), call->body().end()};
-    if (const auto claimed = call->value("id"); claimed && *claimed != asset_id(bytes)) {
-        return invalid_field("id", fmt::format("must be the SHA-256 of the body, which is {}", asset_id(bytes)));
+/// The routes that take and give assets.
+struct Transfers {
+    Status keep(const SharedCall& call, Bytes bytes) const {
+        rights.upload(directory, call->caller(), std::move(bytes), [&library = rights.library(), call](auto id) {
+            if (!id) return call->reply(id.error());
+            const AssetInfo info = library.info(*id).value_or(AssetInfo{});
+            call->reply(json_response(
+                fmt::format(R"({{"id":"{}","kind":"{}","size":{}}})", *id, to_string(info.kind), info.size)));
+        });
+        return {};
     }
-    return keep_asset(library, call, std::move(bytes));
-}
 
-template <class T>
-Router::Handler upload_json(AssetLibrary& library, Result<T> (*parse)(std::string_view)) {
-    return [&library, parse](const SharedCall& call) -> Status {
-        DIORAMA_TRY(check_limit(call->body().size(), asset_json_bytes, "bytes in an asset spelled as JSON"));
-        DIORAMA_LET(asset, parse(call->body()));
-        DIORAMA_LET(bytes, encode(asset));
-        return keep_asset(library, call, std::move(bytes));
-    };
-}
+    /// With an id in the path, the bytes must have it.
+    Status upload_bytes(const SharedCall& call) const {
+        Bytes bytes{call->body().begin(), call->body().end()};
+        if (const auto claimed = call->value("id"); claimed && *claimed != asset_id(bytes)) {
+            return invalid_field("id", fmt::format("must be the SHA-256 of the body, which is {}", asset_id(bytes)));
+        }
+        return keep(call, std::move(bytes));
+    }
 
-Status download_bytes(AssetLibrary& library, const SharedCall& call) {
-    const AssetId id = call->value("id").value_or("");
-    DIORAMA_TRY(call->budget().check());
-    DIORAMA_LET(bytes, library.bytes(id));
-    // Users choose the bytes, so no type that a browser would run may ever be given.
-    const bool is_image = library.info(id).value_or(AssetInfo{}).kind == AssetKind::image;
-    call->reply(
-        HttpResponse{.content_type = std::string{is_image ? image_media_type(bytes) : "application/octet-stream"},
-                     .body = {bytes.begin(), bytes.end()},
-                     .headers = {{"Cache-Control", "private, max-age=31536000, immutable"}}});
-    return {};
-}
+    template <class T>
+    Router::Handler upload_json(Result<T> (*parse)(std::string_view)) const {
+        return [self = *this, parse](const SharedCall& call) -> Status {
+            DIORAMA_TRY(check_limit(call->body().size(), asset_json_bytes, "bytes in an asset spelled as JSON"));
+            DIORAMA_LET(asset, parse(call->body()));
+            DIORAMA_LET(bytes, encode(asset));
+            return self.keep(call, std::move(bytes));
+        };
+    }
+
+    [[nodiscard]] Result<HttpResponse> bytes_of(const AssetId& id, const Call& call) const {
+        DIORAMA_TRY(call.budget().check());
+        DIORAMA_LET(bytes, rights.library().bytes(id));
+        // Users choose the bytes, so no type that a browser would run may ever be given.
+        const bool is_image = rights.library().info(id).value_or(AssetInfo{}).kind == AssetKind::image;
+        return HttpResponse{
+            .content_type = std::string{is_image ? image_media_type(bytes) : "application/octet-stream"},
+            .body = {bytes.begin(), bytes.end()},
+            .headers = {{"Cache-Control", "private, max-age=31536000, immutable"}, {"Vary", "Authorization, Cookie"}}};
+    }
+
+    Status download(const SharedCall& call) const {
+        const AssetId id = call->value("id").value_or("");
+        rights.when_allowed(directory, call->caller(), {id}, [self = *this, call, id](const Status& allowed) {
+            call->reply(allowed ? self.bytes_of(id, *call) : allowed.error());
+        });
+        return {};
+    }
+
+    AssetRights& rights;
+    Directory& directory;
+};
 
 std::string entity_counts_json(const protocol::SceneState& state) {
     std::map<std::string_view, std::size_t> counts;
@@ -99,18 +113,20 @@ Status query_scene(AssetLibrary& library, Directory& directory, const SharedCall
 
 }  // namespace
 
-void add_asset_routes(Router& router, AssetLibrary& library, Directory& directory) {
-    const auto upload = std::bind_front(upload_bytes, std::ref(library));
-    router.add({.method = "POST", .pattern = "/v1/assets", .takes_files = true}, upload);
-    router.add({.method = "PUT", .pattern = "/v1/assets/{id}", .takes_files = true}, upload);
-    router.add({"GET", "/v1/assets/{id}"}, std::bind_front(download_bytes, std::ref(library)));
-    router.add({"POST", "/v1/assets/geometry"}, upload_json(library, protocol::parse_geometry));
-    router.add({"POST", "/v1/assets/surface"}, upload_json(library, protocol::parse_surface));
-    router.add({"POST", "/v1/assets/matrices"}, upload_json(library, protocol::parse_matrices));
-    router.add({"GET", "/v1/scenes/{scene}/stats"},
-               std::bind_front(read_stats, std::ref(library), std::ref(directory)));
-    router.add({"POST", "/v1/scenes/{scene}/query"},
-               std::bind_front(query_scene, std::ref(library), std::ref(directory)));
+void add_asset_routes(Router& router, AssetRights& rights, Directory& directory) {
+    const Transfers transfers{rights, directory};
+    constexpr Need uploader = need::token(Role::editor);
+    const auto upload = std::bind_front(&Transfers::upload_bytes, transfers);
+    router.add({.method = "POST", .pattern = "/v1/assets", .need = uploader, .takes_files = true}, upload);
+    router.add({.method = "PUT", .pattern = "/v1/assets/{id}", .need = uploader, .takes_files = true}, upload);
+    router.add({"GET", "/v1/assets/{id}", need::token()}, std::bind_front(&Transfers::download, transfers));
+    router.add({"POST", "/v1/assets/geometry", uploader}, transfers.upload_json(protocol::parse_geometry));
+    router.add({"POST", "/v1/assets/surface", uploader}, transfers.upload_json(protocol::parse_surface));
+    router.add({"POST", "/v1/assets/matrices", uploader}, transfers.upload_json(protocol::parse_matrices));
+    router.add({"GET", "/v1/scenes/{scene}/stats", need::scene(Role::viewer)},
+               std::bind_front(read_stats, std::ref(rights.library()), std::ref(directory)));
+    router.add({"POST", "/v1/scenes/{scene}/query", need::scene(Role::viewer)},
+               std::bind_front(query_scene, std::ref(rights.library()), std::ref(directory)));
 }
 
 }  // namespace diorama::server

@@ -1,6 +1,7 @@
 #include "server/asset_service/asset_session.hpp"
 
 #include "protocol/codec/wire.hpp"
+#include "server/access/excerpt.hpp"
 #include "server/owner/scene_owner.hpp"
 #include "server/spatial/queries.hpp"
 
@@ -12,35 +13,32 @@ using protocol::Message;
 /// One request, from its arrival to its answer. Any thread may hold it.
 struct Exchange {
     void answer(const Result<Message>& outcome) const {
+        // Before the answer, which may bring the next request at once.
+        turn->reset();
         link->send(
             {outcome ? protocol::encode(*outcome) : protocol::encode(protocol::Failure{request, outcome.error()})});
-    }
-
-    void answer_on_worker(Directory& directory, std::function<Result<Message>()> work) const {
-        directory.work([exchange = *this, work = std::move(work)]() mutable {
-            const auto outcome = work();
-            // Before the answer, which may bring the next request at once.
-            exchange.turn.reset();
-            exchange.answer(outcome);
-        });
     }
 
     std::shared_ptr<Link> link;
     std::uint64_t request = 0;
     InputTicket ticket;
-    /// Each holder counts as a request in progress.
-    std::shared_ptr<const void> turn;
+    /// It counts as a request in progress until it is reset, or the last copy dies.
+    std::shared_ptr<std::shared_ptr<const void>> turn;
 };
 
-Result<Message> keep_upload(AssetLibrary& library, const protocol::PutAsset& put, Uploads::Finished& upload) {
-    Bytes bytes = upload.join();
+void keep_upload(AssetRights& rights, Directory& directory, const Caller& caller, const protocol::PutAsset& put,
+                 const std::shared_ptr<Uploads::Finished>& upload, const Exchange& exchange) {
+    Bytes bytes = upload->join();
     if (const AssetId actual = asset_id(bytes); actual != put.id) {
         // The fault may be the other connection's, so this one may start again.
-        if (upload.taken_over) return Message{protocol::AssetReceived{put.request, 0}};
-        return invalid_field("id", fmt::format("must be the SHA-256 of the bytes, which is {}", actual));
+        if (upload->taken_over) return exchange.answer(Message{protocol::AssetReceived{put.request, 0}});
+        return exchange.answer(
+            invalid_field("id", fmt::format("must be the SHA-256 of the bytes, which is {}", actual)));
     }
-    DIORAMA_TRY(library.put(std::move(bytes)));
-    return Message{protocol::AssetReceived{put.request, put.size}};
+    // `upload` counts against the limit on unfinished ones until its bytes are stored.
+    rights.upload(directory, caller, std::move(bytes), [put, upload, exchange](const Result<AssetId>& kept) {
+        kept ? exchange.answer(Message{protocol::AssetReceived{put.request, put.size}}) : exchange.answer(kept.error());
+    });
 }
 
 Result<Message> read_chunk(AssetLibrary& library, const protocol::GetAsset& get) {
@@ -59,8 +57,12 @@ Result<Message> run_query(AssetLibrary& library, const protocol::SceneState& sta
 
 class AssetSession final : public SessionService {
 public:
-    AssetSession(AssetLibrary& library, Uploads& uploads, Directory& directory, SessionContext context)
-        : library_{library}, uploads_{uploads}, directory_{directory}, context_{std::move(context)} {}
+    AssetSession(AssetRights& rights, Uploads& uploads, Directory& directory, SessionContext context)
+        : rights_{rights},
+          library_{rights.library()},
+          uploads_{uploads},
+          directory_{directory},
+          context_{std::move(context)} {}
     AssetSession(const AssetSession&) = delete;
     AssetSession& operator=(const AssetSession&) = delete;
     ~AssetSession() override {
@@ -77,7 +79,8 @@ private:
     bool take(Message& message, InputTicket& ticket) {
         auto* const request = std::get_if<Request>(&message);
         if (request == nullptr) return false;
-        const Exchange exchange{context_.link, request->request, std::move(ticket), next_turn()};
+        const Exchange exchange{context_.link, request->request, std::move(ticket),
+                                std::make_shared<std::shared_ptr<const void>>(next_turn())};
         auto outcome = check_limit(*in_progress_, asset_requests_max, "transfers and queries in progress");
         if (outcome) outcome = serve(std::move(*request), exchange);
         if (!outcome) exchange.answer(outcome.error());
@@ -90,45 +93,52 @@ private:
     }
 
     Status serve(protocol::PutAsset put, const Exchange& exchange) {
-        if (const auto known = library_.touch(put.id); known && known->size == put.size) {
+        // Whoever has no right to the asset yet must send it all, and is not told that the server has it.
+        const auto known = rights_.known_to_allow(context_.caller, put.id) ? library_.touch(put.id) : std::nullopt;
+        if (known && known->size == put.size) {
             exchange.answer(Message{protocol::AssetReceived{put.request, put.size}});
             return {};
         }
         has_uploaded_ = true;
-        DIORAMA_LET(progress,
-                    uploads_.receive(raw(context_.peer), {put.id, put.size, put.offset, std::exchange(put.data, {})},
-                                     Instant::clock::now()));
+        DIORAMA_LET(progress, uploads_.receive(raw(context_.peer),
+                                               {put.id, put.size, put.offset, std::exchange(put.data, {}),
+                                                context_.caller.rights().token},
+                                               Instant::clock::now()));
         if (progress.finished) {
-            exchange.answer_on_worker(directory_, [&library = library_, put, upload = progress.finished] {
-                return keep_upload(library, put, *upload);
-            });
+            directory_.work(std::bind_front(keep_upload, std::ref(rights_), std::ref(directory_), context_.caller, put,
+                                            progress.finished, exchange));
         } else {
             exchange.answer(Message{protocol::AssetReceived{put.request, progress.bytes}});
         }
         return {};
     }
 
-    Status serve(protocol::GetAsset get, const Exchange& exchange) {
-        exchange.answer_on_worker(directory_,
-                                  [&library = library_, get = std::move(get)] { return read_chunk(library, get); });
+    Status serve(const protocol::GetAsset& get, const Exchange& exchange) {
+        rights_.when_allowed(directory_, context_.caller, {get.id},
+                             [&library = library_, get, exchange](const Status& allowed) {
+                                 exchange.answer(allowed ? read_chunk(library, get) : allowed.error());
+                             });
         return {};
     }
 
     Status serve(protocol::Query query, const Exchange& exchange) {
         if (!context_.post) return invalid("a query needs a scene, and the Hello named none");
         context_.post([&library = library_, &directory = directory_, exchange, peer = context_.peer,
+                       rights = context_.caller.rights(),
                        query = std::make_shared<const protocol::Query>(std::move(query))](SceneOwner& owner) {
-            owner.in_turn(peer, std::nullopt, exchange.ticket, [&, exchange, query](const Status& turn) {
+            owner.in_turn(peer, std::nullopt, exchange.ticket, [&, exchange, query, rights](const Status& turn) {
                 if (!turn) return exchange.answer(turn.error());
-                exchange.answer_on_worker(directory, [&library, query, state = owner.authority().scene().pin(),
-                                                      revision = owner.authority().revision()] {
-                    return run_query(library, state, revision, *query);
+                const auto excerpt = Excerpt::of(owner.authority().scene(), rights);
+                if (!excerpt) return exchange.answer(excerpt.error());
+                directory.work([&library, exchange, query, excerpt, revision = owner.authority().revision()] {
+                    exchange.answer(run_query(library, excerpt->state(), revision, *query));
                 });
             });
         });
         return {};
     }
 
+    AssetRights& rights_;
     AssetLibrary& library_;
     Uploads& uploads_;
     Directory& directory_;
@@ -139,9 +149,9 @@ private:
 
 }  // namespace
 
-ServiceFactory serve_assets(AssetLibrary& library, Uploads& uploads, Directory& directory) {
+ServiceFactory serve_assets(AssetRights& rights, Uploads& uploads, Directory& directory) {
     return [&](SessionContext context) {
-        return std::make_unique<AssetSession>(library, uploads, directory, std::move(context));
+        return std::make_unique<AssetSession>(rights, uploads, directory, std::move(context));
     };
 }
 

@@ -1,7 +1,7 @@
 // Serves PutAsset, GetAsset and Query on a connection.
 #pragma once
 
-#include "server/assets/library.hpp"
+#include "server/asset_service/asset_rights.hpp"
 #include "server/assets/uploads.hpp"
 #include "server/host/directory.hpp"
 #include "server/host/session_service.hpp"
@@ -12,6 +12,6 @@ namespace diorama::server {
 inline constexpr std::size_t asset_requests_max = 32;
 
 /// The arguments must outlive the connections, and the first two the directory's workers.
-ServiceFactory serve_assets(AssetLibrary& library, Uploads& uploads, Directory& directory);
+ServiceFactory serve_assets(AssetRights& rights, Uploads& uploads, Directory& directory);
 
 }  // namespace diorama::server

@@ -69,9 +69,10 @@ Result<std::vector<AssetId>> mentioned_in(store::Store* store) {
 
 }  // namespace
 
-AssetCollector::AssetCollector(AssetLibrary& library, Uploads& uploads, Directory& directory, store::Store* store,
+AssetCollector::AssetCollector(AssetRights& rights, Uploads& uploads, Directory& directory, store::Store* store,
                                milliseconds grace)
-    : library_{library},
+    : rights_{rights},
+      library_{rights.library()},
       uploads_{uploads},
       directory_{directory},
       store_{store},
@@ -86,6 +87,7 @@ void AssetCollector::run(const std::stop_token& stop, milliseconds interval) {
     while (!stopped.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
         uploads_.drop_idle(Instant::clock::now());
         const auto removed = library_.collect([&] { return find_used(stop); });
+        rights_.prune();
         if (removed && *removed > 0) spdlog::info("removed {} assets that nothing refers to", *removed);
         if (!removed && !stop.stop_requested()) spdlog::warn("cannot collect assets: {}", removed.error().message);
     }

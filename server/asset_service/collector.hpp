@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <thread>
 
-#include "server/assets/library.hpp"
+#include "server/asset_service/asset_rights.hpp"
 #include "server/assets/uploads.hpp"
 #include "server/host/directory.hpp"
 
@@ -23,7 +23,7 @@ class Store;
 class AssetCollector {
 public:
     /// `store` is null if there is none. Destroy the collector before the directory stops.
-    AssetCollector(AssetLibrary& library, Uploads& uploads, Directory& directory, store::Store* store,
+    AssetCollector(AssetRights& rights, Uploads& uploads, Directory& directory, store::Store* store,
                    std::chrono::milliseconds grace);
     AssetCollector(const AssetCollector&) = delete;
     AssetCollector& operator=(const AssetCollector&) = delete;
@@ -33,6 +33,7 @@ private:
     void run(const std::stop_token& stop, std::chrono::milliseconds interval);
     Result<std::vector<AssetId>> find_used(const std::stop_token& stop);
 
+    AssetRights& rights_;
     AssetLibrary& library_;
     Uploads& uploads_;
     Directory& directory_;

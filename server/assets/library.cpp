@@ -23,8 +23,7 @@ std::string_view label(AssetKind kind) {
 
 Result<AssetInfo> present(const AssetId& id, std::optional<AssetInfo> info) {
     if (info) return std::move(*info);
-    if (is_asset_id(id)) return make_error(Errc::not_found, "the server has no asset {}; upload it first", id);
-    return invalid(fmt::format("must be an asset's id, which is 64 lower-case hexadecimal digits, not {}", quote(id)));
+    return no_such_asset(id);
 }
 
 Result<AssetInfo> of_kind(const AssetId& id, std::optional<AssetInfo> found, AssetKind kind) {
@@ -68,6 +67,11 @@ Status check_skin(const Mesh& mesh, const protocol::AssetReference& reference, c
 }
 
 }  // namespace
+
+Error no_such_asset(const AssetId& id) {
+    if (is_asset_id(id)) return make_error(Errc::not_found, "the server has no asset {}; upload it first", id);
+    return invalid(fmt::format("must be an asset's id, which is 64 lower-case hexadecimal digits, not {}", quote(id)));
+}
 
 struct AssetLibrary::Parts {
     explicit Parts(const LibraryOptions& options)

@@ -27,6 +27,9 @@ struct AssetInfo {
     std::vector<AssetId> refers_to{};
 };
 
+/// `not_found`, or `invalid_argument` if that is no asset's id.
+Error no_such_asset(const AssetId& id);
+
 struct LibraryOptions {
     /// For decoded assets. One that is dropped from the cache lives on while somebody holds it.
     std::size_t cache_bytes = 1024 * limits::mebibyte;

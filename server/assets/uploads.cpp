@@ -40,7 +40,7 @@ void Uploads::drop_if(const auto& unwanted) {
 Result<Uploads::Progress> Uploads::receive(Owner owner, Chunk chunk, Instant now) {
     DIORAMA_TRY(check_chunk(chunk));
     const std::scoped_lock lock{mutex_};
-    const Key key{std::move(chunk.id), chunk.size, owner};
+    const Key key{std::move(chunk.id), chunk.size, chunk.token, owner};
     auto entry = find_or_take_over(key);
     const std::uint64_t received = entry == uploads_.end() ? 0 : entry->second.received;
     if (chunk.offset != received || (chunk.data.empty() && chunk.size > 0)) return Progress{received};
@@ -63,7 +63,7 @@ Result<Uploads::Progress> Uploads::receive(Owner owner, Chunk chunk, Instant now
 
 Uploads::Table::iterator Uploads::find_or_take_over(const Key& key) {
     if (const auto own = uploads_.find(key); own != uploads_.end()) return own;
-    auto left = uploads_.extract({key.id, key.size, nobody});
+    auto left = uploads_.extract({key.id, key.size, key.token, nobody});
     if (!left) return uploads_.end();
     left.key().owner = key.owner;
     left.mapped().taken_over = true;

@@ -7,11 +7,12 @@
 #include <mutex>
 
 #include "protocol/support.hpp"
+#include "server/rights.hpp"
 
 namespace diorama::server {
 
 /// An upload belongs to one connection, so that no other can spoil it. Once that connection has ended, the next to
-/// offer the same asset takes it over. Any thread may call it, and time comes in as an argument.
+/// offer the same asset with the same token takes it over. Any thread may call it, and time comes in as an argument.
 class Uploads {
 public:
     using Owner = std::uint64_t;
@@ -24,6 +25,8 @@ public:
         std::uint64_t size = 0;
         std::uint64_t offset = 0;
         Bytes data{};
+        /// With another, the last bytes would win a right to an asset that its sender never had.
+        TokenId token{};
     };
 
     /// An upload that has all its bytes. They count against the limit while it lives, and `Uploads` must outlive it.
@@ -54,6 +57,7 @@ private:
     struct Key {
         AssetId id;
         std::uint64_t size = 0;
+        TokenId token{};
         /// `nobody` once its connection has ended.
         Owner owner = 0;
 

@@ -7,6 +7,7 @@
 #include "server/asset_service/asset_session.hpp"
 #include "server/asset_service/collector.hpp"
 #include "server/asset_service/durable_assets.hpp"
+#include "server/embed/token_policy.hpp"
 #include "server/frames/frame_messages.hpp"
 #include "server/frames/frame_routes.hpp"
 #include "server/frames/frame_service.hpp"
@@ -38,15 +39,17 @@ Status check(const ServerOptions& options) {
                                limits::tick_rate_hz, options.tick_rate));
 }
 
-NetworkOptions network_options(const ServerOptions& options) {
-    return {.listen = options.listen,
-            .unix_socket = options.unix_socket,
-            .allowed_hosts = options.allowed_hosts,
-            .allowed_origins = options.allowed_origins,
-            .threads = std::max(thread_count(options) / scene_threads_per_network_thread, 1U),
-            .tls = options.tls,
-            .connections_max = options.connections_max,
-            .per_client = options.per_client};
+NetworkOptions network_options(const ServerOptions& options, const Tokens& tokens) {
+    NetworkOptions network{.listen = options.listen,
+                           .unix_socket = options.unix_socket,
+                           .allowed_hosts = options.allowed_hosts,
+                           .allowed_origins = options.allowed_origins,
+                           .threads = std::max(thread_count(options) / scene_threads_per_network_thread, 1U),
+                           .tls = options.tls,
+                           .connections_max = options.connections_max,
+                           .per_client = options.per_client};
+    network.beyond_loopback = tokens.needed();
+    return network;
 }
 
 FrameOptions frame_options(const ServerOptions& options) {
@@ -99,10 +102,10 @@ public:
         DIORAMA_TRY(start_scenes(options));
         frames_ = std::make_unique<FrameService>(frame_options(options), *assets_, metrics_);
         services_.push_back(frame_messages(*frames_));
-        models_ = std::make_unique<ModelService>(*directory_, *assets_, metrics_);
+        models_ = std::make_unique<ModelService>(*directory_, *asset_rights_, metrics_);
         services_.push_back(model_messages(*models_));
-        add_routes(options);
-        DIORAMA_LET(network, Network::start(network_options(options), service(), metrics_));
+        add_routes();
+        DIORAMA_LET(network, Network::start(network_options(options, tokens_), service(), metrics_));
         network_ = std::move(network);
         url_ = network_->url();
         return {};
@@ -133,39 +136,59 @@ public:
 private:
     Status start_scenes(const ServerOptions& options) {
         store::Store* const store = journal_ ? &journal_->store() : nullptr;
+        DIORAMA_TRY(tokens_.load(store));
+        DIORAMA_TRY(apply_token_policy(options, tokens_));
         DIORAMA_LET(assets, AssetLibrary::open(store ? make_durable_store(*store) : make_memory_store(),
                                                {.grace = options.asset_grace, .metrics = &metrics_}));
         assets_ = std::move(assets);
-        const DirectoryOptions scenes{thread_count(options), options.idle_time,
-                                      std::bind_front(&AssetLibrary::check, assets_)};
+        asset_rights_ = std::make_unique<AssetRights>(*assets_, tokens_, store);
+        DIORAMA_TRY(asset_rights_->load());
+        const DirectoryOptions scenes{thread_count(options), options.idle_time, options.tick_rate,
+                                      std::bind_front(&Parts::guard_scene, this),
+                                      std::bind_front(&Parts::forget_scene, this)};
         DIORAMA_LET(directory, Directory::start(scenes, journal_.get(), metrics_));
         directory_ = std::move(directory);
-        collector_.emplace(*assets_, uploads_, *directory_, store, options.asset_grace);
-        services_.push_back(serve_assets(*assets_, uploads_, *directory_));
+        collector_.emplace(*asset_rights_, uploads_, *directory_, store, options.asset_grace);
+        services_.push_back(serve_assets(*asset_rights_, uploads_, *directory_));
         return {};
     }
 
-    void add_routes(const ServerOptions& options) {
+    void guard_scene(const StoredScene& scene, Authority& authority) {
+        authority.check_tokens_with([this](TokenId token) { return tokens_.find(token).has_value(); });
+        asset_rights_->guard(scene.uid, authority);
+    }
+
+    void forget_scene(protocol::SceneUid scene) {
+        tokens_.forget_scene(scene);
+        asset_rights_->forget_scene(scene);
+    }
+
+    void add_routes() {
         add_status_routes(router_, *directory_, metrics_);
-        add_write_routes(router_, *directory_, {.tick_rate = options.tick_rate});
+        add_write_routes(router_, *directory_);
         add_read_routes(router_, *directory_);
-        add_asset_routes(router_, *assets_, *directory_);
+        add_collab_routes(router_, *directory_);
+        add_token_routes(router_, *directory_, tokens_);
+        add_asset_routes(router_, *asset_rights_, *directory_);
         add_frame_routes(router_, *directory_, *frames_);
         add_history_routes(router_, *directory_, journal_.get());
         add_model_routes(router_, *directory_, *models_);
     }
 
     Service service() {
-        return {[this](std::shared_ptr<Link> link, const Peer& /*peer*/) {
-                    return make_session(*directory_, std::move(link), services_);
+        return {[this](std::shared_ptr<Link> link, const Peer& peer) {
+                    return make_session(*directory_, tokens_, std::move(link), peer, services_);
                 },
-                [this](HttpRequest request, HttpReply reply) { router_.handle(std::move(request), std::move(reply)); }};
+                [this](HttpRequest request, HttpReply reply) { router_.handle(std::move(request), std::move(reply)); },
+                [this](const HttpRequest& head) { return router_.screen(head); }};
     }
 
     Metrics metrics_;
-    Router router_{[this](std::function<void()> job) { directory_->work(std::move(job)); }};
+    Tokens tokens_;
+    Router router_{[this](std::function<void()> job) { directory_->work(std::move(job)); }, tokens_};
     std::unique_ptr<Journal> journal_;
     std::shared_ptr<AssetLibrary> assets_;
+    std::unique_ptr<AssetRights> asset_rights_;
     Uploads uploads_;
     std::unique_ptr<FrameService> frames_;
     std::unique_ptr<ModelService> models_;

@@ -14,13 +14,12 @@ constexpr std::size_t pinned_node_bytes = sizeof(Pose) + sizeof(protocol::Affine
 
 }  // namespace
 
-Cut::Cut(protocol::Scene& scene, const ChangeIndex& index, std::optional<Revision> since)
-    : snapshot_{!since || *since < index.horizon} {
+Cut::Cut(protocol::Scene& scene, const ChangeIndex& index, Slot top, std::optional<Revision> since)
+    : top_{top}, snapshot_{!since || *since < index.horizon} {
     if (since && !snapshot_) {
-        const View whole;
-        const Baseline baseline{whole, *since};
-        writer_.emplace(Planner{scene, index, baseline, whole}.plan(protocol::Detail::shared),
-                        protocol::Detail::shared);
+        const View view{{scene.state().ids[top]}};
+        const Baseline baseline{view, *since};
+        writer_.emplace(Planner{scene, index, baseline, view}.plan(protocol::Detail::shared), protocol::Detail::shared);
         changes_ = writer_->next(scene.state(), immediate_cut_bytes);
         if (writer_->done()) {
             writer_.reset();
@@ -36,7 +35,7 @@ std::size_t Cut::weight_bytes() const {
 
 protocol::Changes Cut::finish() && {
     if (const auto pin = std::exchange(pin_, std::nullopt)) {
-        if (!writer_) writer_.emplace(plan_snapshot(*pin, {root_slot}), protocol::Detail::shared);
+        if (!writer_) writer_.emplace(plan_snapshot(*pin, {top_}), protocol::Detail::shared);
         changes_.append(writer_->next(*pin, SIZE_MAX));
     }
     return std::move(changes_);

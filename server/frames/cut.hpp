@@ -10,7 +10,8 @@ namespace diorama::server {
 class Cut {
 public:
     /// On the scene's thread. `since` is the revision of the replica's last cut, if it has had one.
-    Cut(protocol::Scene& scene, const ChangeIndex& index, std::optional<Revision> since);
+    /// The replica holds only the subtree of `top`, and the transforms of its ancestors.
+    Cut(protocol::Scene& scene, const ChangeIndex& index, Slot top, std::optional<Revision> since);
 
     [[nodiscard]] bool is_snapshot() const { return snapshot_; }
     /// Roughly what it keeps in memory, at worst.
@@ -19,6 +20,7 @@ public:
     protocol::Changes finish() &&;
 
 private:
+    Slot top_;
     bool snapshot_;
     protocol::Changes changes_;
     std::optional<PlanWriter> writer_;

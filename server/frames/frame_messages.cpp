@@ -70,14 +70,15 @@ struct RenderOrder {
             }
             line->put(turn, encode_answer(request, std::move(set), std::move(memory)));
         };
-        frames.render(owner, {std::move(shots), std::move(admission), [line = line] { return !line->abandoned(); },
-                              std::move(done)});
+        frames.render(owner, {rights, std::move(shots), std::move(admission),
+                              [line = line] { return !line->abandoned(); }, std::move(done)});
     }
 
     FrameService& frames;
     std::shared_ptr<AnswerLine> line;
     std::uint64_t request;
     bool has_batch;
+    Rights rights;
     std::vector<Shot> shots;
     Admission admission;
     Share memory;
@@ -122,8 +123,8 @@ private:
         }
         DIORAMA_LET(admission, frames_.admit(render.shots));
         auto order = std::make_shared<RenderOrder>(RenderOrder{frames_, line_, render.request, render.batch.has_value(),
-                                                               std::move(render.shots), std::move(admission),
-                                                               std::move(memory)});
+                                                               context_.caller.rights(), std::move(render.shots),
+                                                               std::move(admission), std::move(memory)});
         in_turn(std::move(render.batch), std::move(ticket), std::bind_front(&RenderOrder::take_turn, std::move(order)));
         return {};
     }
@@ -131,7 +132,7 @@ private:
     Status accept(protocol::WatchFrames& watch, InputTicket& ticket) {
         std::erase_if(streams_, [](const auto& entry) { return entry.second->ended(); });
         if (streams_.contains(watch.request)) return Error{Errc::conflict, "a stream already has that request number"};
-        DIORAMA_LET(settings, FrameStream::admit(frames_, std::move(watch.shot), watch.rate));
+        DIORAMA_LET(settings, FrameStream::admit(frames_, context_.caller.rights(), std::move(watch.shot), watch.rate));
         DIORAMA_TRY(check_answer_bytes(image_bytes_max({&settings.shot, 1})));
         const auto viewer = [link = context_.link, request = watch.request](Result<FrameSet> set) {
             link->send({encode_answer(request, std::move(set), nullptr)});

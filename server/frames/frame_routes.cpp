@@ -63,9 +63,10 @@ Status get_frame(Directory& directory, FrameService& frames, const SharedCall& c
         call->reply(std::move(response));
         return {};
     }
-    FrameRequest request{.shots = {shot}, .admission = std::move(*admission), .done = [call](Result<FrameSet> set) {
-                             call->reply(image_response(std::move(set)));
-                         }};
+    FrameRequest request{.rights = call->caller().rights(),
+                         .shots = {shot},
+                         .admission = std::move(*admission),
+                         .done = [call](Result<FrameSet> set) { call->reply(image_response(std::move(set))); }};
     on_scene(directory, call,
              [&frames, request = std::make_shared<FrameRequest>(std::move(request))](SceneOwner& owner) {
                  frames.render(owner, std::move(*request));
@@ -79,8 +80,9 @@ Status get_mjpeg(Directory& directory, FrameService& frames, const SharedCall& c
     shot.images = {{RenderOutput::color, ImageFormat::jpeg}};
     const auto rate = call->value("rate");
     DIORAMA_LET(rate_hz, rate ? protocol::read_number(*rate, "rate") : default_rate_hz);
-    DIORAMA_LET(settings, FrameStream::admit(frames, std::move(shot), rate_hz));
+    DIORAMA_LET(settings, FrameStream::admit(frames, call->caller().rights(), std::move(shot), rate_hz));
     directory.open(call->scene(), std::nullopt, [&frames, call, settings](Result<SharedLease> scene) {
+        if (const auto known = call->caller().check_known(); !known) scene = known.error();
         scene ? serve_mjpeg(frames, settings, *scene, call) : call->reply(scene.error());
     });
     return {};
@@ -109,9 +111,11 @@ void add_frame_routes(Router& router, Directory& directory, FrameService& frames
             return accepted;
         };
     };
-    router.add({"GET", "/v1/scenes/{scene}/frame", shot_query({"output", "format"})}, counting_refusals(get_frame));
-    router.add({"GET", "/v1/scenes/{scene}/mjpeg", shot_query({"rate"})}, counting_refusals(get_mjpeg));
-    router.add({"GET", "/v1/renderer"}, [&frames](const SharedCall& call) {
+    router.add({"GET", "/v1/scenes/{scene}/frame", need::scene(Role::viewer), shot_query({"output", "format"})},
+               counting_refusals(get_frame));
+    router.add({"GET", "/v1/scenes/{scene}/mjpeg", need::scene(Role::viewer), shot_query({"rate"})},
+               counting_refusals(get_mjpeg));
+    router.add({"GET", "/v1/renderer", need::token()}, [&frames](const SharedCall& call) {
         frames.describe([call](const RendererStatus& status) { call->reply(json_response(renderer_json(status))); });
         return Status{};
     });

@@ -1,5 +1,6 @@
 #include "server/frames/frame_service.hpp"
 
+#include "server/access/excerpt.hpp"
 #include "server/frames/cut.hpp"
 #include "server/frames/frame_limits.hpp"
 #include "server/frames/image_encoding.hpp"
@@ -29,6 +30,17 @@ struct Passage {
     Revision revision{};
     Result<std::vector<Picture>> pictures{std::vector<Picture>{}};
 };
+
+/// A replica's paths start at the root, and a confined token's start at its subtree. So its cameras go by id.
+Status resolve_cameras(protocol::Scene& scene, FrameRequest& request) {
+    for (Shot& shot : request.shots) {
+        if (shot.camera.empty()) continue;
+        auto camera = resolve_for(scene, request.rights, shot.camera);
+        if (!camera) return std::move(camera).error().in_field("camera");
+        shot.camera = scene.state().ids[*camera];
+    }
+    return {};
+}
 
 }  // namespace
 
@@ -78,15 +90,22 @@ void FrameService::render(SceneOwner& owner, FrameRequest request) {
     if (const auto& reason = owner.closed()) return request.done(*reason);
     if (const auto usable = thread_.usable(); !usable) return request.done(usable.error());
 
-    Feed& feed = feed_of(owner);
     Authority& authority = owner.authority();
-    if (!thread_.reserve(feed.replica)) feed.last_cut.reset();
-    auto cut = std::make_shared<Cut>(authority.scene(), authority.editor().index(),
-                                     std::exchange(feed.last_cut, authority.revision()));
+    const auto top = top_of(authority.scene(), request.rights);
+    if (!top) return request.done(top.error());
+    if (request.rights.confined()) {
+        if (const auto found = resolve_cameras(authority.scene(), request); !found) return request.done(found.error());
+    }
+
+    Replica& replica = feed_of(owner).replicas[request.rights.subtree];
+    if (replica.id == ReplicaId{}) replica.id = ReplicaId{++replicas_made_};
+    if (!thread_.reserve(replica.id)) replica.last_cut.reset();
+    auto cut = std::make_shared<Cut>(authority.scene(), authority.editor().index(), *top,
+                                     std::exchange(replica.last_cut, authority.revision()));
     // It is too late to refuse this request, whose batch is applied. The weight holds back those that follow.
     Share weight = memory_.take(cut->weight_bytes());
 
-    RenderThread::Job job{feed.replica, std::move(cut), authority.clock(), request.shots, request.wanted};
+    RenderThread::Job job{replica.id, std::move(cut), authority.clock(), request.shots, request.wanted};
     job.done = [this, weight = std::move(weight),
                 passage = std::make_shared<Passage>(Passage{std::move(request), authority.revision()})](auto pictures) {
         passage->pictures = std::move(pictures);
@@ -106,10 +125,7 @@ FrameService::Feed& FrameService::feed_of(SceneOwner& owner) {
     const std::lock_guard lock{mutex_};
     const auto [entry, is_new] = feeds_.try_emplace(&owner);
     Feed& feed = entry->second;
-    if (is_new) {
-        feed.replica = ReplicaId{++feeds_made_};
-        owner.observe([this, &owner, &feed] { return on_flush(owner, feed); });
-    }
+    if (is_new) owner.observe([this, &owner, &feed] { return on_flush(owner, feed); });
     return feed;
 }
 
@@ -118,7 +134,7 @@ bool FrameService::on_flush(SceneOwner& owner, Feed& feed) {
         if (const auto watcher = weak.lock()) watcher->on_scene(owner);
     }
     if (!owner.closed()) return true;
-    thread_.forget(feed.replica);
+    for (const auto& [top, replica] : feed.replicas) thread_.forget(replica.id);
     const std::lock_guard lock{mutex_};
     feeds_.erase(&owner);
     return false;

@@ -3,12 +3,14 @@
 //
 //     DIORAMA_TRY(frames.check(shots));
 //     DIORAMA_LET(admission, frames.admit(shots));
-//     frames.render(owner, {shots, admission, {}, [](Result<FrameSet> set) { ... }});   // on the scene's thread
+//     frames.render(owner, {rights, shots, admission, {}, [](Result<FrameSet> set) { ... }});   // on the scene's
+//     thread
 #pragma once
 
 #include "server/frames/quota.hpp"
 #include "server/frames/render_thread.hpp"
 #include "server/host/pool.hpp"
+#include "server/rights.hpp"
 
 namespace diorama::server {
 
@@ -35,6 +37,8 @@ struct FrameSet {
 };
 
 struct FrameRequest {
+    /// Nothing outside a confined token's subtree is drawn, or lights what is.
+    Rights rights;
     std::vector<Shot> shots{};
     Admission admission{};
     /// Optional. Once it is false, the request is skipped. Any thread may call it.
@@ -81,10 +85,15 @@ public:
     void stop();
 
 private:
+    struct Replica {
+        ReplicaId id{};
+        std::optional<Revision> last_cut{};
+    };
+
     /// What is kept for one loaded scene, for its thread alone.
     struct Feed {
-        ReplicaId replica{};
-        std::optional<Revision> last_cut{};
+        /// One for the root, and one for each subtree that a token is confined to.
+        std::map<NodeId, Replica> replicas{};
         std::vector<std::weak_ptr<SceneWatcher>> watchers{};
     };
 
@@ -99,7 +108,7 @@ private:
     std::mutex mutex_;
     /// A scene that is loaded again has another owner, and so starts with a snapshot.
     std::map<const SceneOwner*, Feed> feeds_;
-    std::uint64_t feeds_made_ = 0;
+    std::atomic<std::uint64_t> replicas_made_ = 0;
 
     Pool workers_;
     RenderThread thread_;

@@ -5,14 +5,15 @@
 
 namespace diorama::server {
 
-Result<FrameStream::Settings> FrameStream::admit(FrameService& frames, Shot shot, double rate_hz) {
+Result<FrameStream::Settings> FrameStream::admit(FrameService& frames, const Rights& rights, Shot shot,
+                                                 double rate_hz) {
     if (!std::isfinite(rate_hz) || rate_hz < limits::frame_rate_hz_min || rate_hz > limits::frame_rate_hz) {
         return invalid_field("rate",
                              fmt::format("must be from {} to {}", limits::frame_rate_hz_min, limits::frame_rate_hz));
     }
     DIORAMA_TRY(frames.check({shot}));
     DIORAMA_LET(place, frames.admit_stream());
-    return Settings{std::move(shot), rate_hz, std::move(place)};
+    return Settings{rights, std::move(shot), rate_hz, std::move(place)};
 }
 
 FrameStream::FrameStream(FrameService& frames, Settings settings, Post post, Viewer viewer)
@@ -47,7 +48,8 @@ void FrameStream::draw(SceneOwner& owner) {
     shown_ = owner.authority().revision();
     due_ = now + std::chrono::ceil<Instant::duration>(std::chrono::duration<double>{1 / settings_.rate_hz});
     const auto weak = weak_from_this();
-    frames_.render(owner, {.shots = {settings_.shot},
+    frames_.render(owner, {.rights = settings_.rights,
+                           .shots = {settings_.shot},
                            .admission = std::move(*admission),
                            .wanted = [weak] { return !weak.expired(); },
                            .done =

@@ -15,6 +15,7 @@ public:
     using Viewer = std::function<void(Result<FrameSet>)>;
 
     struct Settings {
+        Rights rights;
         Shot shot;
         double rate_hz = 0;
         /// The stream's share of limits::frame_streams.
@@ -22,7 +23,7 @@ public:
     };
 
     /// Checks a stream's settings, and takes its place.
-    static Result<Settings> admit(FrameService& frames, Shot shot, double rate_hz);
+    static Result<Settings> admit(FrameService& frames, const Rights& rights, Shot shot, double rate_hz);
 
     FrameStream(FrameService& frames, Settings settings, Post post, Viewer viewer);
 

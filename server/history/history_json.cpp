@@ -8,20 +8,12 @@
 #include <diorama/limits.hpp>
 #include <nlohmann/json.hpp>
 
-#include "protocol/codec/json_document.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::server {
 namespace {
 
 constexpr std::size_t request_bytes_max = 16 * limits::kibibyte;
-
-/// As RFC 3339 has it.
-std::string time_text(std::int64_t time_us) {
-    const std::chrono::microseconds time{time_us};
-    const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-    return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:06}Z", fmt::gmtime(seconds.count()), (time - seconds).count());
-}
 
 template <class T>
 std::string list_json(const std::vector<T>& items, const auto& spell) {
@@ -60,6 +52,12 @@ Status read_member(HistoryRequest& request, const std::string& key, const protoc
 
 }  // namespace
 
+std::string time_text(std::int64_t time_us) {
+    const std::chrono::microseconds time{time_us};
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+    return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:06}Z", fmt::gmtime(seconds.count()), (time - seconds).count());
+}
+
 std::string to_json(const HistoryPage& page) {
     return fmt::format(R"({{"entries":{},"more":{}}})", list_json(page.entries, entry_json), page.more);
 }
@@ -82,17 +80,23 @@ Result<RevisionRef> parse_revision(const std::string& text) {
     return invalid(fmt::format("{} is neither a revision nor the name of a version", quote(text)));
 }
 
-Result<HistoryRequest> parse_history_request(std::string_view text) {
+Status read_members(std::string_view text,
+                    const std::function<Status(const std::string&, const protocol::Json&)>& read) {
     // The limit on size bounds the depth too.
     DIORAMA_TRY(check_limit(text.size(), request_bytes_max, "bytes in this request"));
     if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) text.remove_prefix(mark.size());
-    HistoryRequest request;
-    if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) return request;
+    if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) return {};
 
     protocol::Json body;
     DIORAMA_TRY(protocol::parse_json(text, text, body));
     if (!body.is_object()) return Error{Errc::malformed, "the body must be a JSON object"};
-    for (const auto& member : body.items()) DIORAMA_TRY(read_member(request, member.key(), member.value()));
+    for (const auto& member : body.items()) DIORAMA_TRY(read(member.key(), member.value()));
+    return {};
+}
+
+Result<HistoryRequest> parse_history_request(std::string_view text) {
+    HistoryRequest request;
+    DIORAMA_TRY(read_members(text, std::bind_front(read_member, std::ref(request))));
     return request;
 }
 

@@ -5,9 +5,9 @@
 #include <condition_variable>
 #include <diorama/limits.hpp>
 
-#include "server/host/random_id.hpp"
 #include "server/host/scene_checks.hpp"
 #include "server/host/scene_host.hpp"
+#include "server/random_id.hpp"
 
 namespace diorama::server {
 namespace {
@@ -71,7 +71,19 @@ public:
         return leases;
     }
 
+    void post_to_loaded(const std::function<void(SceneOwner&)>& job) override {
+        const std::lock_guard lock{mutex_};
+        for (auto& [name, entry] : entries_) {
+            if (entry.host) {
+                entry.host->post(job);
+            } else if (entry.occupied) {
+                entry.missed.push_back(job);
+            }
+        }
+    }
+
     void create(SceneInfo info, std::shared_ptr<const Checkpoint> start, Done<Created> done) override {
+        if (info.settings.tick_rate == 0) info.settings.tick_rate = options_.tick_rate;
         if (const auto valid = check_scene(info); !valid) return done(valid.error());
         info.settings.in_memory |= storage_ == nullptr;
         when_free(info.name, done, [=, this](Lock& lock, Entry* existing) {
@@ -100,9 +112,11 @@ public:
         });
     }
 
-    void remove(std::string name, std::function<void(Status)> done) override {
+    void remove(std::string name, protocol::SceneUid only, std::function<void(Status)> done) override {
         when_free(name, done, [=, this](Lock& lock, Entry* entry) {
-            if (!entry) return answer(lock, done, no_such_scene(name));
+            if (!entry || (only != protocol::SceneUid{} && only != entry->scene.uid)) {
+                return answer(lock, done, no_such_scene(name));
+            }
             occupy(*entry);
             workers_.post([this, done, scene = entry->scene, host = entry->host] { erase(scene, host, done); });
         });
@@ -143,6 +157,8 @@ private:
         bool occupied = false;
         std::vector<std::function<void()>> waiting{};
         std::shared_ptr<SceneHost> host{};
+        /// What was posted to the loaded scenes while this one was loading.
+        std::vector<SceneHost::Job> missed{};
         std::weak_ptr<Lease> lease{};
         std::optional<Instant> idle_since{};
     };
@@ -172,6 +188,9 @@ private:
         Lock lock{mutex_};
         Entry& entry = entries_.at(name);
         update(entry);
+        for (auto& job : std::exchange(entry.missed, {})) {
+            if (entry.host) entry.host->post(std::move(job));
+        }
         entry.occupied = false;
         const auto waiting = std::exchange(entry.waiting, {});
         if (!entry.exists) entries_.erase(name);
@@ -187,9 +206,7 @@ private:
         return lease;
     }
 
-    std::shared_ptr<SceneHost> make_host() {
-        return std::make_shared<SceneHost>(scenes_, metrics_, options_.check_assets);
-    }
+    std::shared_ptr<SceneHost> make_host() { return std::make_shared<SceneHost>(scenes_, metrics_, options_.prepare); }
 
     Result<Created> build(const StoredScene& scene, const Checkpoint* start) {
         const auto host = scene.info.settings.in_memory ? make_host() : nullptr;
@@ -221,7 +238,8 @@ private:
                const std::function<void(Status)>& done) {
         // The store goes first, so that a failure there leaves the scene running.
         const Status erased = scene.info.settings.in_memory ? Status{} : storage_->remove(scene.uid);
-        const auto finish = [this, erased, done, name = scene.info.name](const Status& /*closed*/) {
+        const auto finish = [this, erased, done, name = scene.info.name, uid = scene.uid](const Status& /*closed*/) {
+            if (erased && options_.on_deleted) options_.on_deleted(uid);
             if (erased) spdlog::info("deleted scene {}", quote(name));
             release(name, [&](Entry& entry) { entry.exists = !erased; });
             done(erased);

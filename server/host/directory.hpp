@@ -9,14 +9,12 @@
 #include <optional>
 #include <vector>
 
+#include "protocol/messages.hpp"
 #include "server/metrics.hpp"
-
-namespace diorama {
-struct Entity;
-}
 
 namespace diorama::server {
 
+class Authority;
 class SceneOwner;
 class Storage;
 struct Checkpoint;
@@ -36,8 +34,12 @@ struct DirectoryOptions {
     unsigned threads = 2;
     /// A stored scene that nobody uses, and in which nothing runs, is unloaded after this long.
     std::chrono::milliseconds idle_time = std::chrono::minutes{5};
-    /// The AssetCheck of every scene. With none, entities cannot refer to assets.
-    std::function<Status(const Entity&)> check_assets{};
+    /// For a new scene whose rate is 0.
+    double tick_rate = SceneSettings{}.tick_rate;
+    /// Gives a scene its checks of assets and tokens, on a worker, before it runs. With none, it can use no asset.
+    std::function<void(const StoredScene&, Authority&)> prepare{};
+    /// Told of a deleted scene before its name is free again. It must not block.
+    std::function<void(protocol::SceneUid)> on_deleted{};
 };
 
 /// Any thread may call it, and no call blocks. Each `done` is called once, on any thread, and must not block.
@@ -71,12 +73,15 @@ public:
     /// The loaded scenes. These leases neither keep them loaded, nor count as use.
     [[nodiscard]] virtual std::vector<SharedLease> loaded() const = 0;
 
+    /// Posts `job` to each scene that is loaded, and to each that is being loaded, once it is.
+    virtual void post_to_loaded(const std::function<void(SceneOwner&)>& job) = 0;
+
     /// Keeps a scene that exists. A new one begins as `start`, if that is given.
     virtual void create(SceneInfo scene, std::shared_ptr<const Checkpoint> start, Done<Created> done) = 0;
     /// Loads the scene if need be. With `create`, a missing one is created.
     virtual void open(std::string name, std::optional<SceneSettings> create, Done<SharedLease> done) = 0;
-    /// Ends its connections, and deletes it with its history.
-    virtual void remove(std::string name, std::function<void(Status)> done) = 0;
+    /// Ends its connections, and deletes it with its history. Unless `only` is 0, no other scene of that name will do.
+    virtual void remove(std::string name, protocol::SceneUid only, std::function<void(Status)> done) = 0;
 
     /// Runs slow work, such as parsing or reading the disk, away from scenes and sockets.
     virtual void work(std::function<void()> job) = 0;

@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "protocol/delta/rows.hpp"
-#include "server/host/random_id.hpp"
+#include "server/random_id.hpp"
 
 namespace diorama::server {
 
@@ -32,10 +32,9 @@ Status SceneHost::begin_in_memory(const StoredScene& scene, const Checkpoint* st
 }
 
 void SceneHost::start(const StoredScene& scene, std::unique_ptr<Authority> authority) {
+    authority->scene().spread_with(pool_.spreader());
     authority->scene().update_worlds();
-    if (check_assets_) {
-        authority->check_assets_with([this](const Entity& entity, const Rights&) { return check_assets_(entity); });
-    }
+    if (prepare_) prepare_(scene, *authority);
     owner_ = std::make_unique<SceneOwner>(scene, protocol::Epoch{random_id()}, std::move(authority), metrics_,
                                           Instant::clock::now());
     pool_.post([self = shared_from_this()] { self->run(); });

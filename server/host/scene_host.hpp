@@ -13,14 +13,16 @@ class SceneHost : public std::enable_shared_from_this<SceneHost> {
 public:
     using Job = std::function<void(SceneOwner&)>;
 
+    using Prepare = std::function<void(const StoredScene&, Authority&)>;
+
     enum class Closing : std::uint8_t {
         if_unused,  ///< Fails with `conflict` if the scene is in use after all.
         saving,     ///< Waits until the store has everything, or has failed.
         dropping,   ///< Waits for nothing.
     };
 
-    SceneHost(Pool& pool, Metrics& metrics, AssetCheck check_assets)
-        : pool_{pool}, metrics_{metrics}, check_assets_{std::move(check_assets)} {}
+    SceneHost(Pool& pool, Metrics& metrics, Prepare prepare)
+        : pool_{pool}, metrics_{metrics}, prepare_{std::move(prepare)} {}
 
     /// The first call is one of these two. They take as long as the scene is large.
     Status load(const StoredScene& scene, Storage& storage);
@@ -47,7 +49,7 @@ private:
 
     Pool& pool_;
     Metrics& metrics_;
-    AssetCheck check_assets_;
+    Prepare prepare_;
 
     mutable std::mutex mutex_;
     std::vector<Job> jobs_;

@@ -32,6 +32,16 @@ Status check_hello(const protocol::Hello& hello) {
     return check_limit(hello.user.size(), limits::user_name_bytes, "bytes in a user's name");
 }
 
+/// 0 for a message that asks for no answer.
+std::uint64_t request_in(const Message& message) {
+    return std::visit(
+        [](const auto& each) -> std::uint64_t {
+            if constexpr (requires { each.request; }) return each.request;
+            return 0;
+        },
+        message);
+}
+
 /// Carries jobs to a scene in order, and holds them while it loads.
 class SceneRoute {
 public:
@@ -62,8 +72,13 @@ private:
 
 class Session final : public FrameHandler {
 public:
-    Session(Directory& directory, std::shared_ptr<Link> link, std::vector<ServiceFactory> factories)
-        : directory_{directory}, link_{std::move(link)}, factories_{std::move(factories)} {}
+    Session(Directory& directory, const Tokens& tokens, std::shared_ptr<Link> link, std::string peer_token,
+            std::vector<ServiceFactory> factories)
+        : directory_{directory},
+          tokens_{tokens},
+          link_{std::move(link)},
+          peer_token_{std::move(peer_token)},
+          factories_{std::move(factories)} {}
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session() override {
@@ -72,15 +87,19 @@ public:
     }
 
     [[nodiscard]] std::size_t frame_bytes_max() const override {
-        return greeted_ ? limits::message_bytes : limits::hello_bytes;
+        return greeted_ && !ended_ ? limits::message_bytes : limits::hello_bytes;
     }
 
     void on_frame(std::span<const std::uint8_t> frame, InputTicket ticket) override {
         if (ended_) return;
         auto message = protocol::decode(frame);
         if (!message) return on_fault(message.error());
-        if (const auto* hello = std::get_if<protocol::Hello>(&*message)) return greet(*hello);
+        if (auto* hello = std::get_if<protocol::Hello>(&*message)) {
+            if (const auto welcomed = greet(std::move(*hello)); !welcomed) on_fault(welcomed.error());
+            return;
+        }
         if (!greeted_) return on_fault({Errc::malformed, "the first message must be a Hello"});
+        if (const auto allowed = check(*message); !allowed) return refuse(request_in(*message), allowed.error());
         for (const auto& service : services_) {
             if (service->handle(*message, ticket)) return;
         }
@@ -88,7 +107,7 @@ public:
             Overloaded{[&](std::monostate) { on_fault({Errc::unsupported, "this server does not know that message"}); },
                        [](const protocol::Heartbeat&) {},
                        [&](const protocol::ListScenes& request) {
-                           send(*link_, protocol::Scenes{request.request, directory_.list()});
+                           send(*link_, protocol::Scenes{request.request, scenes_of(directory_, caller_)});
                        },
                        [&](const protocol::CreateScene& request) { create_scene(request, ticket); },
                        [&](const protocol::DeleteScene& request) { delete_scene(request, ticket); },
@@ -101,26 +120,55 @@ public:
     }
 
 private:
-    void greet(const protocol::Hello& hello) {
-        if (std::exchange(greeted_, true)) return on_fault({Errc::malformed, "a connection has only one Hello"});
-        if (const auto valid = check_hello(hello); !valid) return on_fault(valid.error());
-        SessionContext context{link_, hello.user, id_};
+    Status check(const Message& message) const {
+        const auto* const deletion = std::get_if<protocol::DeleteScene>(&message);
+        return caller_.check(need_of(message), deletion ? deletion->name : scene_);
+    }
+
+    void refuse(std::uint64_t request, const Error& error) {
+        if (request == 0 || error.code == Errc::unauthorized) return on_fault(error);
+        send(*link_, Failure{request, error});
+    }
+
+    Status greet(protocol::Hello hello) {
+        if (std::exchange(greeted_, true)) return Error{Errc::malformed, "a connection has only one Hello"};
+        const std::string peer_token = std::exchange(peer_token_, {});
+        DIORAMA_LET(caller, tokens_.identify(hello.token.empty() ? peer_token : std::exchange(hello.token, {})));
+        caller_ = std::move(caller);
+        scene_ = hello.scene;
+        DIORAMA_TRY(check(hello));
+        hello.user = caller_.user(std::move(hello.user));
+        DIORAMA_TRY(check_hello(hello));
+        revocation_ = caller_.on_revoked([link = link_] { end_with(*link, token_revoked()); });
+
+        SessionContext context{link_, caller_, hello.user, id_};
         if (hello.scene.empty()) {
-            send(*link_, protocol::Welcome{.version = protocol::version});
+            const Rights rights = caller_.rights();
+            send(*link_,
+                 protocol::Welcome{
+                     .version = protocol::version, .user = hello.user, .role = rights.role, .subtree = rights.subtree});
         } else {
             open_scene(hello);
             context.post = [route = route_](SceneRoute::Job job) { route->post(std::move(job)); };
         }
         for (const ServiceFactory& make : factories_) services_.push_back(make(context));
+        return {};
     }
 
     void open_scene(const protocol::Hello& hello) {
         route_ = std::make_shared<SceneRoute>();
-        route_->post([id = id_, hello, link = link_](SceneOwner& owner) { owner.connect(id, hello, link); });
-        directory_.open(hello.scene, hello.create, [route = route_, link = link_](Result<SharedLease> scene) {
+        route_->post([id = id_, hello, link = link_, rights = caller_.rights()](SceneOwner& owner) {
+            owner.connect(id, hello, link, rights);
+        });
+        // Whoever may not create a scene may still ask to, as long as it is there.
+        const Status may_create = hello.create ? check(protocol::CreateScene{}) : Status{};
+        const auto arrive = [route = route_, link = link_, caller = caller_, may_create](Result<SharedLease> scene) {
+            if (!scene && scene.error().code == Errc::not_found && !may_create) scene = may_create.error();
+            if (const auto known = caller.check_known(); !known) scene = known.error();
             route->arrive(scene ? *scene : nullptr);
             if (!scene) end_with(*link, scene.error());
-        });
+        };
+        directory_.open(hello.scene, may_create ? hello.create : std::nullopt, arrive);
     }
 
     void forward(Message message, InputTicket ticket) {
@@ -137,9 +185,10 @@ private:
     }
 
     void delete_scene(const protocol::DeleteScene& request, const InputTicket& ticket) {
-        directory_.remove(request.name, [link = link_, id = request.request, ticket](const Status& removed) {
-            send(*link, removed ? Message{protocol::Done{id}} : Failure{id, removed.error()});
-        });
+        directory_.remove(request.name, caller_.scene_uid(),
+                          [link = link_, id = request.request, ticket](const Status& removed) {
+                              send(*link, removed ? Message{protocol::Done{id}} : Failure{id, removed.error()});
+                          });
     }
 
     static ConnectionId new_peer_id() {
@@ -148,7 +197,12 @@ private:
     }
 
     Directory& directory_;
+    const Tokens& tokens_;
     std::shared_ptr<Link> link_;
+    std::string peer_token_;
+    Caller caller_ = Caller::stranger();
+    Caller::Watch revocation_;
+    std::string scene_;
     std::vector<ServiceFactory> factories_;
     std::vector<std::unique_ptr<SessionService>> services_;
     ConnectionId id_ = new_peer_id();
@@ -159,9 +213,15 @@ private:
 
 }  // namespace
 
-std::unique_ptr<FrameHandler> make_session(Directory& directory, std::shared_ptr<Link> link,
-                                           std::vector<ServiceFactory> services) {
-    return std::make_unique<Session>(directory, std::move(link), std::move(services));
+std::unique_ptr<FrameHandler> make_session(Directory& directory, const Tokens& tokens, std::shared_ptr<Link> link,
+                                           const Peer& peer, std::vector<ServiceFactory> services) {
+    return std::make_unique<Session>(directory, tokens, std::move(link), peer.token, std::move(services));
+}
+
+std::vector<SceneInfo> scenes_of(const Directory& directory, const Caller& caller) {
+    if (caller.has_all_scenes()) return directory.list();
+    const auto own = directory.find(caller.token()->scene);
+    return own && own->uid == caller.scene_uid() ? std::vector{own->info} : std::vector<SceneInfo>{};
 }
 
 }  // namespace diorama::server

@@ -1,14 +1,18 @@
 // One FlatBuffers connection, from its Hello to its end.
 #pragma once
 
+#include "server/access/tokens.hpp"
 #include "server/host/directory.hpp"
 #include "server/host/session_service.hpp"
 #include "server/service.hpp"
 
 namespace diorama::server {
 
-/// `directory` must outlive it.
-std::unique_ptr<FrameHandler> make_session(Directory& directory, std::shared_ptr<Link> link,
-                                           std::vector<ServiceFactory> services = {});
+/// `directory` and `tokens` must outlive it. A token in the Hello comes before the peer's.
+std::unique_ptr<FrameHandler> make_session(Directory& directory, const Tokens& tokens, std::shared_ptr<Link> link,
+                                           const Peer& peer, std::vector<ServiceFactory> services);
+
+/// Those that the caller may open, sorted by name.
+std::vector<SceneInfo> scenes_of(const Directory& directory, const Caller& caller);
 
 }  // namespace diorama::server

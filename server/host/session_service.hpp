@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "protocol/messages.hpp"
+#include "server/access/caller.hpp"
 #include "server/link.hpp"
 
 namespace diorama::server {
@@ -13,6 +14,8 @@ class SceneOwner;
 
 struct SessionContext {
     std::shared_ptr<Link> link;
+    /// It has what each message that reaches the service needs.
+    Caller caller;
     std::string user;
     ConnectionId peer{};
     /// Runs a job on the connection's scene, after its earlier messages have been received there.

@@ -60,9 +60,13 @@ std::shared_ptr<const void> WorkBudget::spend(std::size_t bytes) {
     return {this, [self = shared_from_this(), bytes](const void* /*budget*/) { self->bytes_ -= bytes; }};
 }
 
-Call::Call(Values values, std::string body, HttpReply reply, std::shared_ptr<WorkBudget> budget)
-    : values_{std::move(values)}, body_{std::move(body)}, reply_{std::move(reply)}, budget_{std::move(budget)} {
-    hold(budget_->spend(body_.size()));
+Call::Call(Caller caller, Values values, HttpRequest request, HttpReply reply, std::shared_ptr<WorkBudget> budget)
+    : caller_{std::move(caller)},
+      values_{std::move(values)},
+      request_{std::move(request)},
+      reply_{std::move(reply)},
+      budget_{std::move(budget)} {
+    hold(budget_->spend(body().size()));
 }
 
 std::optional<std::string> Call::value(std::string_view name) const {
@@ -91,7 +95,7 @@ Result<std::optional<std::uint64_t>> Call::number(std::string_view name) const {
 }
 
 Result<std::string> Call::user() const {
-    auto user = value("user").value_or("http");
+    auto user = caller_.user(value("user").value_or("http"));
     DIORAMA_TRY(check_limit(user.size(), limits::user_name_bytes, "bytes in a user name"));
     if (!is_utf8(user)) return invalid_field("user", "must be UTF-8");
     return user;
@@ -101,6 +105,11 @@ void Call::reply(Result<HttpResponse> response) {
     if (!reply_) return;
     auto answer = response ? std::move(*response) : error_response(response.error());
     answer.ticket = budget_->spend(answer.body.size());
+    if (answer.more) {
+        answer.more = [more = std::move(answer.more), watch = caller_.on_revoked(request_.hang_up)](HttpReply next) {
+            more(std::move(next));
+        };
+    }
     held_.clear();
     std::exchange(reply_, nullptr)(std::move(answer));
 }

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "server/access/caller.hpp"
 #include "server/service.hpp"
 
 namespace diorama::server {
@@ -36,32 +37,36 @@ public:
     using Values = std::map<std::string, std::string, std::less<>>;
 
     /// `values` holds the parts of the path that the pattern names, and the query, all percent-decoded.
-    Call(Values values, std::string body, HttpReply reply, std::shared_ptr<WorkBudget> budget);
+    Call(Caller caller, Values values, HttpRequest request, HttpReply reply, std::shared_ptr<WorkBudget> budget);
 
-    [[nodiscard]] const std::string& body() const { return body_; }
+    /// It has what the route needs.
+    [[nodiscard]] const Caller& caller() const { return caller_; }
+    [[nodiscard]] const HttpRequest& request() const { return request_; }
+    [[nodiscard]] const std::string& body() const { return request_.body; }
 
     /// A part of the path, or a query parameter.
     [[nodiscard]] std::optional<std::string> value(std::string_view name) const;
     /// The {scene} of the path.
     [[nodiscard]] std::string scene() const { return value("scene").value_or(""); }
-    /// Digits are an id, and anything else is a path or a name. By default, the root.
+    /// Digits are an id, and anything else is a path or a name. By default, the top of what the caller sees.
     [[nodiscard]] NodeRef node(std::string_view name) const;
     // These fail with `invalid_argument`.
     /// By default, false.
     Result<bool> flag(std::string_view name) const;
     Result<std::optional<std::uint64_t>> number(std::string_view name) const;
-    /// The `user` parameter, to record as the author. By default, "http".
+    /// The author to record: the token's user, or else the `user` parameter, or else "http".
     Result<std::string> user() const;
 
     [[nodiscard]] const WorkBudget& budget() const { return *budget_; }
     /// Keeps something alive until the answer.
     void hold(std::shared_ptr<const void> thing) { held_.push_back(std::move(thing)); }
-    /// Only the first answer counts.
+    /// Only the first answer counts. One that goes on is cut off if the caller's token is revoked.
     void reply(Result<HttpResponse> response);
 
 private:
+    Caller caller_;
     Values values_;
-    std::string body_;
+    HttpRequest request_;
     HttpReply reply_;
     std::shared_ptr<WorkBudget> budget_;
     std::vector<std::shared_ptr<const void>> held_;

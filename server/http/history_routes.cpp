@@ -145,10 +145,10 @@ Status diff_revisions(Inquiry& inquiry) {
     return {};
 }
 
-void write_past(const Inquiry& inquiry, const std::shared_ptr<const Checkpoint>& past, const std::string& user) {
-    on_scene(inquiry.directory, inquiry.call, [inquiry, past, user](SceneOwner& owner) -> Status {
+void write_past(const Inquiry& inquiry, const std::shared_ptr<const Checkpoint>& past, const BatchOrigin& origin) {
+    on_scene(inquiry.directory, inquiry.call, [inquiry, past, origin](SceneOwner& owner) -> Status {
         if (owner.uid() != inquiry.scene.uid) return Error{Errc::conflict, "the scene has been deleted and made anew"};
-        owner.write([past, user](Authority& authority) { return authority.restore(*past, {.author = user}); },
+        owner.write([past, origin](Authority& authority) { return authority.restore(*past, origin); },
                     [call = inquiry.call](const Result<Receipt>& receipt) {
                         if (!receipt) return call->reply(receipt.error());
                         call->reply(json_response(diorama::to_json(*receipt)));
@@ -158,12 +158,12 @@ void write_past(const Inquiry& inquiry, const std::shared_ptr<const Checkpoint>&
 }
 
 Status restore_revision(Inquiry& inquiry) {
-    DIORAMA_LET(user, inquiry.call->user());
+    DIORAMA_LET(origin, origin_of(*inquiry.call));
     DIORAMA_LET(wanted, revision_in_body(*inquiry.call));
     if (!wanted) return invalid_field("revision", "is required");
-    inquiry.at(wanted, [user](Inquiry& self, const RevisionRef& revision) -> Status {
+    inquiry.at(wanted, [origin](Inquiry& self, const RevisionRef& revision) -> Status {
         DIORAMA_LET(past, self.history.rebuild(self.scene, revision));
-        write_past(self, past, user);
+        write_past(self, past, origin);
         return {};
     });
     return {};
@@ -196,7 +196,7 @@ Status fork_scene(Inquiry& inquiry) {
 void add_history_routes(Router& router, Directory& directory, Journal* journal) {
     const auto add = [&](Route route, Status (*handle)(Inquiry&)) {
         router.add(std::move(route), [&directory, journal, handle](const SharedCall& call) -> Status {
-            DIORAMA_LET(scene, directory.find(call->scene()));
+            DIORAMA_LET(scene, find_scene(directory, *call));
             if (journal == nullptr || scene.info.settings.in_memory) {
                 return make_error(Errc::conflict, "scene {} is in memory, and has no history", quote(scene.info.name));
             }
@@ -204,14 +204,17 @@ void add_history_routes(Router& router, Directory& directory, Journal* journal) 
             return handle(inquiry);
         });
     };
-    add({"GET", "/v1/scenes/{scene}/history", {"before", "limit"}}, list_history);
-    add({"GET", "/v1/scenes/{scene}/revisions/{revision}/nodes"}, read_revision);
-    add({"GET", "/v1/scenes/{scene}/versions"}, list_versions);
-    add({"PUT", "/v1/scenes/{scene}/versions/{version}"}, name_version);
-    add({"DELETE", "/v1/scenes/{scene}/versions/{version}"}, delete_version);
-    add({"GET", "/v1/scenes/{scene}/diff", {"from", "to"}}, diff_revisions);
-    add({"POST", "/v1/scenes/{scene}/restore", {"user"}}, restore_revision);
-    add({"POST", "/v1/scenes/{scene}/fork"}, fork_scene);
+    // What lies inside a subtree today may have lain outside it, so no part of the past is a confined token's.
+    constexpr Need viewer = need::whole_scene(Role::viewer);
+    constexpr Need editor = need::whole_scene(Role::editor);
+    add({"GET", "/v1/scenes/{scene}/history", viewer, {"before", "limit"}}, list_history);
+    add({"GET", "/v1/scenes/{scene}/revisions/{revision}/nodes", viewer}, read_revision);
+    add({"GET", "/v1/scenes/{scene}/versions", viewer}, list_versions);
+    add({"PUT", "/v1/scenes/{scene}/versions/{version}", editor}, name_version);
+    add({"DELETE", "/v1/scenes/{scene}/versions/{version}", need::whole_scene(Role::admin)}, delete_version);
+    add({"GET", "/v1/scenes/{scene}/diff", viewer, {"from", "to"}}, diff_revisions);
+    add({"POST", "/v1/scenes/{scene}/restore", editor, {"user"}}, restore_revision);
+    add({"POST", "/v1/scenes/{scene}/fork", need::all_scenes(Role::admin)}, fork_scene);
 }
 
 }  // namespace diorama::server

@@ -7,6 +7,8 @@
 #include "protocol/codec/json_values.hpp"
 #include "protocol/model/node_json.hpp"
 #include "protocol/model/order.hpp"
+#include "server/access/excerpt.hpp"
+#include "server/host/session.hpp"
 #include "server/http/routes.hpp"
 #include "server/http/scene_calls.hpp"
 #include "server/owner/scene_owner.hpp"
@@ -16,16 +18,29 @@ namespace {
 
 Status list_scenes(Directory& directory, const SharedCall& call) {
     std::vector<std::string> scenes;
-    for (const auto& scene : directory.list()) scenes.push_back(to_json(scene));
+    for (const auto& scene : scenes_of(directory, call->caller())) scenes.push_back(to_json(scene));
     call->reply(json_response(fmt::format(R"({{"scenes":[{}]}})", fmt::join(scenes, ","))));
     return {};
+}
+
+/// The subtree and its ancestors, the root left out.
+std::size_t count_known(const protocol::SceneState& state, Slot top) {
+    std::size_t count = 0;
+    state.walk(top, [&](Slot /*slot*/) { return ++count > 0; });
+    for (Slot above = state.parents[top]; above != root_slot; above = state.parents[above]) ++count;
+    return count;
 }
 
 Status describe_scene(Directory& directory, const SharedCall& call) {
     on_scene(directory, call, [call](SceneOwner& owner) -> Status {
         auto json = to_json(owner.info());
         json.pop_back();
-        const auto gauges = owner.gauges();
+        auto gauges = owner.gauges();
+        if (const Rights rights = call->caller().rights(); rights.confined()) {
+            const auto& scene = owner.authority().scene();
+            DIORAMA_LET(top, top_of(scene, rights));
+            gauges.nodes = count_known(scene.state(), top);
+        }
         json +=
             fmt::format(R"(,"revision":{},"nodes":{},"clients":{},)", gauges.revision, gauges.nodes, gauges.clients);
         std::string clock;
@@ -39,7 +54,7 @@ Status describe_scene(Directory& directory, const SharedCall& call) {
 Status read_node(Directory& directory, const SharedCall& call) {
     on_scene(directory, call, [&directory, call](SceneOwner& owner) -> Status {
         auto& scene = owner.authority().scene();
-        DIORAMA_LET(slot, scene.resolve(call->node("node")));
+        DIORAMA_LET(slot, resolve_for(scene, call->caller().rights(), call->node("node")));
         read_on_worker(directory, call, [state = scene.pin(), slot] {
             std::string json;
             protocol::append_node_json(json, state, slot);
@@ -63,11 +78,21 @@ Result<Vec3> parse_point(std::string_view text) {
     return point;
 }
 
+/// By default the root, which stands for world space even to a confined token.
+Result<NodeRef> space_in(const Call& call, std::string_view name, protocol::Scene& scene) {
+    if (!call.value(name)) return NodeRef{root_id};
+    auto slot = resolve_for(scene, call.caller().rights(), call.node(name));
+    if (!slot) return std::move(slot).error();
+    return NodeRef{scene.state().ids[*slot]};
+}
+
 Status convert_point(Directory& directory, const SharedCall& call) {
     DIORAMA_LET(point, parse_point(call->value("point").value_or("")));
     on_scene(directory, call, [call, point](SceneOwner& owner) -> Status {
+        DIORAMA_LET(from, space_in(*call, "from", owner.authority().scene()));
+        DIORAMA_LET(to, space_in(*call, "to", owner.authority().scene()));
         const auto tree = owner.live().tree();
-        DIORAMA_LET(converted, tree.convert_point(point, call->node("from"), call->node("to")));
+        DIORAMA_LET(converted, tree.convert_point(point, from, to));
         auto json = fmt::format(R"({{"revision":{},"point":)", raw(tree.revision()));
         protocol::append_json(json, converted);
         call->reply(json_response(json + '}'));
@@ -94,12 +119,13 @@ Router::Handler spelled_by(Directory& directory, std::string (*spell)(const Pinn
 }  // namespace
 
 void add_read_routes(Router& router, Directory& directory) {
-    router.add({"GET", "/v1/scenes"}, std::bind_front(list_scenes, std::ref(directory)));
-    router.add({"GET", "/v1/scenes/{scene}"}, std::bind_front(describe_scene, std::ref(directory)));
-    router.add({"GET", "/v1/scenes/{scene}/nodes"}, spelled_by(directory, nodes_json));
-    router.add({"GET", "/v1/scenes/{scene}/nodes/{node}"}, std::bind_front(read_node, std::ref(directory)));
-    router.add({"GET", "/v1/scenes/{scene}/draw-order"}, spelled_by(directory, draw_order_json));
-    router.add({"GET", "/v1/scenes/{scene}/convert", {"point", "from", "to"}},
+    constexpr Need viewer = need::scene(Role::viewer);
+    router.add({"GET", "/v1/scenes", need::token()}, std::bind_front(list_scenes, std::ref(directory)));
+    router.add({"GET", "/v1/scenes/{scene}", viewer}, std::bind_front(describe_scene, std::ref(directory)));
+    router.add({"GET", "/v1/scenes/{scene}/nodes", viewer}, spelled_by(directory, nodes_json));
+    router.add({"GET", "/v1/scenes/{scene}/nodes/{node}", viewer}, std::bind_front(read_node, std::ref(directory)));
+    router.add({"GET", "/v1/scenes/{scene}/draw-order", viewer}, spelled_by(directory, draw_order_json));
+    router.add({"GET", "/v1/scenes/{scene}/convert", viewer, {"point", "from", "to"}},
                std::bind_front(convert_point, std::ref(directory)));
 }
 

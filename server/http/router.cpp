@@ -108,7 +108,8 @@ HttpResponse wrong_content_type(const Route& route, const HttpRequest& request) 
 
 HttpResponse unrouted(const HttpRequest& request, const Parts& methods) {
     if (methods.empty()) {
-        return error_response(make_error(Errc::not_found, "no route fits {}; GET / lists them", quote(request.target)));
+        const auto path = std::string_view{request.target}.substr(0, request.target.find('?'));
+        return error_response(make_error(Errc::not_found, "no route fits {}; GET /v1 lists them", quote(path)));
     }
     auto allow = fmt::format("{}", fmt::join(methods, ", "));
     auto response = error_response(invalid(fmt::format("this path takes {}, not {}", allow, quote(request.method))));
@@ -119,11 +120,15 @@ HttpResponse unrouted(const HttpRequest& request, const Parts& methods) {
 
 }  // namespace
 
-Router::Router(Worker worker, std::size_t work_bytes_max)
-    : worker_{std::move(worker)}, budget_{std::make_shared<WorkBudget>(work_bytes_max)} {}
+Router::Router(Worker worker, const Tokens& tokens, std::size_t work_bytes_max)
+    : worker_{std::move(worker)}, tokens_{tokens}, budget_{std::make_shared<WorkBudget>(work_bytes_max)} {}
 
 void Router::add(Route route, Handler handler) {
     auto parts = split(route.pattern, '/');
+    // A route on a scene must say which, and must not take a need that would overlook its name.
+    const Reach reach = route.need.reach;
+    const bool names_scene = std::ranges::count(parts, "{scene}") > 0;
+    DIORAMA_ASSERT(reach == Reach::all_scenes || names_scene == (reach == Reach::scene || reach == Reach::whole_scene));
     entries_.push_back({std::move(route), std::move(parts), std::move(handler)});
 }
 
@@ -132,6 +137,30 @@ std::vector<std::string> Router::routes() const {
     routes.reserve(entries_.size());
     for (const auto& entry : entries_) routes.push_back(fmt::format("{} {}", entry.route.method, entry.route.pattern));
     return routes;
+}
+
+Result<Caller> Router::admit(const Entry& entry, const Parts& path, const Peer& peer) const {
+    auto caller = tokens_.identify(peer.token);
+    // A stale cookie must not keep a browser from the page that asks for a new token.
+    if (!caller && entry.route.need.reach == Reach::no_token) return Caller::stranger();
+    if (!caller) return caller;
+    const auto scene = std::ranges::find(entry.parts, "{scene}");
+    DIORAMA_TRY(caller->check(entry.route.need, scene == entry.parts.end() ? "" : path[scene - entry.parts.begin()]));
+    return caller;
+}
+
+std::optional<HttpResponse> Router::screen(const HttpRequest& head) const {
+    if (!tokens_.needed()) return std::nullopt;
+    const auto target = parse_target(head.target);
+    if (!target) return error_response(target.error());
+    const auto entry = std::ranges::find_if(entries_, [&](const Entry& each) {
+        return each.route.method == (head.method == "HEAD" ? "GET" : head.method) && matches(each.parts, target->path);
+    });
+    // Whatever fits no route is refused anyway, and only those with a token may have its body read first.
+    const Entry unrouted{{head.method, "", need::token()}, {}, {}};
+    const auto caller = admit(entry == entries_.end() ? unrouted : *entry, target->path, head.peer);
+    if (caller) return std::nullopt;
+    return error_response(caller.error());
 }
 
 void Router::handle(HttpRequest request, HttpReply reply) const {
@@ -146,6 +175,8 @@ void Router::handle(HttpRequest request, HttpReply reply) const {
             if (entry.route.method == "GET") other_methods.emplace_back("HEAD");
             continue;
         }
+        auto caller = admit(entry, target->path, request.peer);
+        if (!caller) return reply(error_response(caller.error()));
         if (!request.body.empty() && !takes_type(entry.route, request.content_type)) {
             return reply(wrong_content_type(entry.route, request));
         }
@@ -154,8 +185,8 @@ void Router::handle(HttpRequest request, HttpReply reply) const {
         if (const auto room = budget_->check(); !room && !entry.route.immediate) {
             return reply(error_response(room.error()));
         }
-        return dispatch(entry,
-                        std::make_shared<Call>(std::move(*values), std::move(request.body), std::move(reply), budget_));
+        return dispatch(entry, std::make_shared<Call>(std::move(*caller), std::move(*values), std::move(request),
+                                                      std::move(reply), budget_));
     }
     reply(unrouted(request, other_methods));
 }

@@ -9,10 +9,16 @@ namespace diorama::server {
 /// The index, health and metrics.
 void add_status_routes(Router& router, const Directory& directory, const Metrics& metrics);
 
-/// Creating, changing and deleting scenes. A new scene has `defaults` for the settings that its request leaves out.
-void add_write_routes(Router& router, Directory& directory, SceneSettings defaults);
+/// Creating, changing and deleting scenes.
+void add_write_routes(Router& router, Directory& directory);
 
 /// Listing scenes, and reading them as they are now.
 void add_read_routes(Router& router, Directory& directory);
+
+/// Who is in a scene, and its locks.
+void add_collab_routes(Router& router, Directory& directory);
+
+/// Who the caller is, and making, listing and revoking tokens.
+void add_token_routes(Router& router, Directory& directory, Tokens& tokens);
 
 }  // namespace diorama::server

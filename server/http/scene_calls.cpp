@@ -1,15 +1,38 @@
 #include "server/http/scene_calls.hpp"
 
+#include "server/access/excerpt.hpp"
 #include "server/owner/scene_owner.hpp"
 
 namespace diorama::server {
 
+Result<StoredScene> find_scene(const Directory& directory, const Call& call) {
+    DIORAMA_LET(scene, directory.find(call.scene()));
+    DIORAMA_TRY(call.caller().check_known());
+    return std::move(scene);
+}
+
+Result<BatchOrigin> origin_of(const Call& call) {
+    DIORAMA_LET(user, call.user());
+    DIORAMA_LET(gesture, call.number("gesture"));
+    BatchOrigin origin{.author = std::move(user)};
+    origin.rights = call.caller().rights();
+    origin.gesture = gesture.value_or(0);
+    return origin;
+}
+
 void on_scene(Directory& directory, const SharedCall& call, std::function<Status(SceneOwner&)> job) {
-    directory.open(call->scene(), std::nullopt, [call, job = std::move(job)](Result<SharedLease> lease) mutable {
+    on_scene(directory, call->scene(), call, std::move(job));
+}
+
+void on_scene(Directory& directory, const std::string& scene, const SharedCall& call,
+              std::function<Status(SceneOwner&)> job) {
+    directory.open(scene, std::nullopt, [call, job = std::move(job)](Result<SharedLease> lease) mutable {
         if (!lease) return call->reply(lease.error());
         call->hold(*lease);
         (*lease)->post([call, job = std::move(job)](SceneOwner& owner) {
-            if (const auto done = job(owner); !done) call->reply(done.error());
+            auto done = call->caller().check_known();
+            if (done) done = job(owner);
+            if (!done) call->reply(done.error());
         });
     });
 }
@@ -25,8 +48,10 @@ void read_scene(Directory& directory, const SharedCall& call,
                 std::function<Result<HttpResponse>(const PinnedScene&)> read) {
     on_scene(directory, call, [&directory, call, read = std::move(read)](SceneOwner& owner) -> Status {
         auto& authority = owner.authority();
-        PinnedScene scene{authority.scene().pin(), authority.revision()};
-        read_on_worker(directory, call, [read, scene = std::move(scene)] { return read(scene); });
+        DIORAMA_LET(excerpt, Excerpt::of(authority.scene(), call->caller().rights()));
+        read_on_worker(directory, call, [read, excerpt = std::move(excerpt), revision = authority.revision()] {
+            return read({excerpt.state(), revision});
+        });
         return {};
     });
 }

@@ -7,13 +7,25 @@
 
 namespace diorama::server {
 
+struct BatchOrigin;
+
+/// It holds only what the caller may know.
 struct PinnedScene {
     protocol::SceneState state;
     Revision revision{};
 };
 
+/// Without loading it.
+Result<StoredScene> find_scene(const Directory& directory, const Call& call);
+
+/// The author, rights and `gesture` of a call that writes.
+Result<BatchOrigin> origin_of(const Call& call);
+
 /// Opens the scene, and runs `job` on its thread. The scene stays loaded until the call is answered.
 void on_scene(Directory& directory, const SharedCall& call, std::function<Status(SceneOwner&)> job);
+/// The same for a scene that the path does not name, and that the handler has therefore checked the caller for.
+void on_scene(Directory& directory, const std::string& scene, const SharedCall& call,
+              std::function<Status(SceneOwner&)> job);
 
 /// Answers with what `read` makes, on a worker. It is refused while other large answers await their readers.
 void read_on_worker(Directory& directory, const SharedCall& call, std::function<Result<HttpResponse>()> read);

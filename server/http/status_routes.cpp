@@ -136,10 +136,11 @@ Router::Handler answered_by(std::function<HttpResponse()> answer) {
 }  // namespace
 
 void add_status_routes(Router& router, const Directory& directory, const Metrics& metrics) {
-    router.add({"GET", "/"}, answered_by([&router] { return index_response(router); }));
-    router.add({.method = "GET", .pattern = "/healthz", .immediate = true},
+    router.add({"GET", "/v1", need::token()}, answered_by([&router] { return index_response(router); }));
+    router.add({.method = "GET", .pattern = "/healthz", .need = need::nothing, .immediate = true},
                answered_by([] { return json_response(R"({"status":"ok"})"); }));
-    router.add({"GET", "/metrics"}, answered_by([&] { return metrics_response(directory, metrics); }));
+    router.add({"GET", "/metrics", need::all_scenes(Role::viewer)},
+               answered_by([&] { return metrics_response(directory, metrics); }));
 }
 
 }  // namespace diorama::server

@@ -8,8 +8,8 @@
 namespace diorama::server {
 namespace {
 
-Status create_scene(Directory& directory, const SharedCall& call, const SceneSettings& defaults) {
-    DIORAMA_LET(settings, protocol::parse_settings(call->body(), defaults));
+Status create_scene(Directory& directory, const SharedCall& call) {
+    DIORAMA_LET(settings, protocol::parse_settings(call->body(), {.tick_rate = 0}));
     directory.create({call->scene(), settings}, nullptr, [call](const Result<Directory::Created>& created) {
         if (!created) return call->reply(created.error());
         auto json = to_json(created->info);
@@ -20,7 +20,7 @@ Status create_scene(Directory& directory, const SharedCall& call, const SceneSet
 }
 
 Status delete_scene(Directory& directory, const SharedCall& call) {
-    directory.remove(call->scene(), [call](const Status& removed) {
+    directory.remove(call->scene(), call->caller().scene_uid(), [call](const Status& removed) {
         if (!removed) return call->reply(removed.error());
         call->reply(json_response(fmt::format(R"({{"deleted":{}}})", json_string(call->scene()))));
     });
@@ -35,9 +35,9 @@ void reply_with_receipt(Directory& directory, const SharedCall& call, Result<Rec
 
 Status apply_commands(Directory& directory, const SharedCall& call) {
     DIORAMA_LET(transient, call->flag("transient"));
-    DIORAMA_LET(user, call->user());
+    DIORAMA_LET(origin, origin_of(*call));
     DIORAMA_LET(parsed, parse_batch(call->body(), BatchSyntax::array));
-    const BatchOrigin origin{.author = user, .transient = transient};
+    origin.transient = transient;
     const auto batch = std::make_shared<Batch>(std::move(parsed));
     on_scene(directory, call, [&directory, call, batch, origin](SceneOwner& owner) -> Status {
         owner.apply(std::move(*batch), origin, [&directory, call](Result<Receipt> receipt) {
@@ -51,10 +51,13 @@ Status apply_commands(Directory& directory, const SharedCall& call) {
 Status step_clock(Directory& directory, const SharedCall& call) {
     DIORAMA_LET(step, protocol::parse_step(call->body()));
     on_scene(directory, call, [call, step](SceneOwner& owner) -> Status {
-        owner.step(step, [call](const Result<Receipt>& receipt) {
-            if (!receipt) return call->reply(receipt.error());
-            call->reply(json_response(fmt::format(R"({{"revision":{}}})", raw(receipt->revision))));
-        });
+        owner.step(
+            step,
+            [call](const Result<Receipt>& receipt) {
+                if (!receipt) return call->reply(receipt.error());
+                call->reply(json_response(fmt::format(R"({{"revision":{}}})", raw(receipt->revision))));
+            },
+            call->caller().rights());
         return {};
     });
     return {};
@@ -62,13 +65,15 @@ Status step_clock(Directory& directory, const SharedCall& call) {
 
 }  // namespace
 
-void add_write_routes(Router& router, Directory& directory, SceneSettings defaults) {
-    router.add({"PUT", "/v1/scenes/{scene}"},
-               [&directory, defaults](const SharedCall& call) { return create_scene(directory, call, defaults); });
-    router.add({"DELETE", "/v1/scenes/{scene}"}, std::bind_front(delete_scene, std::ref(directory)));
-    router.add({"POST", "/v1/scenes/{scene}/commands", {"transient", "user"}},
+void add_write_routes(Router& router, Directory& directory) {
+    router.add({"PUT", "/v1/scenes/{scene}", need::all_scenes(Role::admin)},
+               std::bind_front(create_scene, std::ref(directory)));
+    router.add({"DELETE", "/v1/scenes/{scene}", need::whole_scene(Role::admin)},
+               std::bind_front(delete_scene, std::ref(directory)));
+    router.add({"POST", "/v1/scenes/{scene}/commands", need::scene(Role::editor), {"transient", "user", "gesture"}},
                std::bind_front(apply_commands, std::ref(directory)));
-    router.add({"POST", "/v1/scenes/{scene}/step"}, std::bind_front(step_clock, std::ref(directory)));
+    router.add({"POST", "/v1/scenes/{scene}/step", need::whole_scene(Role::editor)},
+               std::bind_front(step_clock, std::ref(directory)));
 }
 
 }  // namespace diorama::server

@@ -24,6 +24,8 @@ constexpr auto footer =
 /// Options that ServerOptions holds in another form.
 struct Extras {
     std::string config;
+    bool auth = false;
+    bool no_auth = false;
     bool in_memory = false;
     bool no_render = false;
     bool no_software_render = false;
@@ -51,7 +53,8 @@ void add_time(CLI::App& app, const char* name, Duration& time, const char* unit,
 
 void add_network_options(CLI::App& app, ServerOptions& server) {
     app.option_defaults()->group("Network");
-    app.add_option("--listen", server.listen, "A loopback address; port 0 picks a free one")->type_name("HOST:PORT");
+    app.add_option("--listen", server.listen, "Beyond loopback, tokens are needed; port 0 picks a free one")
+        ->type_name("HOST:PORT");
     app.add_option("--unix-socket", server.unix_socket, "Listen here as well")->type_name("PATH");
     const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* type, const char* help) {
         app.add_option(name, list, help)->type_name(type)->delimiter(',')->take_all()->default_str("");
@@ -60,6 +63,15 @@ void add_network_options(CLI::App& app, ServerOptions& server) {
     add_list("--allow-host", server.allowed_hosts, "NAME", "Accept this Host header, as a proxy may send it");
     app.add_option("--max-connections", server.connections_max, "Refuse connections beyond this many")
         ->check(between(1, 1e7));
+}
+
+void add_access_options(CLI::App& app, ServerOptions& server, Extras& extras) {
+    app.option_defaults()->group("Access");
+    app.add_flag("--auth", extras.auth, "Need tokens even on loopback");
+    app.add_flag("--no-auth", extras.no_auth, "On loopback, need none even if the store has some");
+    app.add_option("--admin-token-file", server.admin_token_file,
+                   "Where a first start writes the admin token; by default, admin-token in the store's folder")
+        ->type_name("FILE");
 }
 
 void add_tls_options(CLI::App& app, TlsOptions& tls) {
@@ -98,7 +110,7 @@ void add_scene_options(CLI::App& app, ServerOptions& server) {
     app.option_defaults()->group("Scenes");
     app.add_option("--threads", server.threads, "Threads for scenes; 0 is one for each processor")
         ->check(between(0, threads_max));
-    app.add_option("--tick-rate", server.tick_rate, "For scenes created over HTTP with no rate of their own")
+    app.add_option("--tick-rate", server.tick_rate, "For new scenes with no rate of their own")
         ->type_name("HZ")
         ->check(between(limits::tick_rate_hz_min, limits::tick_rate_hz));
 }
@@ -155,6 +167,11 @@ void add_store_commands(CLI::App& app, Invocation& invocation) {
     add("backup", run_backup, "Copy the store to one file, even while a daemon uses it", "A new file")->required();
     add("restore", run_restore, "Make the store of an empty folder from a backup", "The backup")->required();
     add("verify", run_verify, "Check and replay all that the store holds", "A backup to check instead");
+    app.add_subcommand("admin-token", "Add an admin token to a store that no daemon is using, and print it")
+        ->group("Commands")
+        ->footer("--data DIR names the store's folder.")
+        ->callback(
+            [&invocation] { invocation.offline = [&invocation] { return run_admin_token(invocation.server.data); }; });
     app.require_subcommand(0, 1);
 }
 
@@ -240,6 +257,7 @@ void read_command_line(int argc, const char* const* argv, Invocation& invocation
     app.option_defaults()->always_capture_default()->take_last();
     app.add_option("--config", extras.config, "A file of key = value lines")->type_name("FILE")->configurable(false);
     add_network_options(app, invocation.server);
+    add_access_options(app, invocation.server, extras);
     add_tls_options(app, invocation.server.tls);
     add_client_limits(app, invocation.server.per_client);
     add_scene_options(app, invocation.server);
@@ -254,9 +272,12 @@ void read_command_line(int argc, const char* const* argv, Invocation& invocation
         app.parse(argc, argv);
         read_environment(app);
         if (!extras.config.empty()) read_config(app, extras.config);
+        if (extras.auth && extras.no_auth) throw CLI::ExcludesError{"--auth", "--no-auth"};
     } catch (const CLI::ParseError& error) {
         invocation.exit_status = app.exit(error) == 0 ? 0 : exit_misused;
     }
+    if (extras.auth) invocation.server.auth = Auth::always;
+    if (extras.no_auth) invocation.server.auth = Auth::never;
     if (extras.in_memory) invocation.server.data.clear();
     invocation.server.render = !extras.no_render;
     invocation.server.software_render = !extras.no_software_render;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "protocol/support.hpp"
+#include "server/access/admin_token.hpp"
 #include "server/history/operations.hpp"
 
 namespace diorama::server {
@@ -48,6 +49,13 @@ Status run_verify(const std::string& folder, const std::string& file) {
     const auto whole = std::ranges::count_if(findings.scenes, [](const auto& scene) { return !!scene.outcome; });
     fmt::print("{} of {} scenes are whole\n", whole, findings.scenes.size());
     return findings.verdict();
+}
+
+Status run_admin_token(const std::string& folder) {
+    DIORAMA_TRY(check_folder(folder));
+    DIORAMA_LET(token, add_admin_token(folder));
+    fmt::print("{}\n", token);
+    return {};
 }
 
 }  // namespace diorama::server

@@ -1,7 +1,7 @@
 #include "server/models/model_messages.hpp"
 
 #include "protocol/codec/wire.hpp"
-#include "server/assets/library.hpp"
+#include "server/asset_service/asset_rights.hpp"
 #include "server/models/model_service.hpp"
 #include "server/owner/scene_owner.hpp"
 
@@ -48,7 +48,10 @@ private:
     Status import_model(protocol::ImportModel& wanted, const Asker& asker) {
         if (!is_asset_id(wanted.model)) return invalid_field("model", "must be an asset's id");
         DIORAMA_TRY(check_limit(wanted.files.size(), limits::model_files, "side files of a model"));
-        ImportRequest request{wanted.model, {}, std::move(wanted.parent), std::move(wanted.name), context_.user};
+        const BatchOrigin origin{
+            .author = context_.user, .rights = context_.caller.rights(), .connection = context_.peer};
+        ImportRequest request{wanted.model,    {},    std::move(wanted.parent), std::move(wanted.name),
+                              context_.caller, origin};
         for (auto& [uri, asset] : wanted.files) {
             if (!is_asset_id(asset)) return invalid_field("files", "must each have an asset's id");
             request.side_files[std::move(uri)] = std::move(asset);
@@ -62,12 +65,18 @@ private:
     }
 
     void export_model(const NodeRef& node, const Asker& asker) {
-        const auto keep = [&library = models_.library(), asker](Result<ExportOutcome> outcome) {
-            const auto id = outcome ? library.put(std::move(outcome->glb)) : outcome.error();
-            if (!id) return asker.refuse(id.error());
-            asker.answer(protocol::ModelExported{asker.request, outcome->revision, *id, std::move(outcome->warnings)});
+        const auto keep = [&assets = models_.assets(), caller = context_.caller, asker](Result<ExportOutcome> outcome) {
+            if (!outcome) return asker.refuse(outcome.error());
+            std::vector<Bytes> model(1);
+            model.front() = std::move(outcome->glb);
+            const auto ids = assets.put(caller, std::move(model));
+            if (!ids) return asker.refuse(ids.error());
+            asker.answer(
+                protocol::ModelExported{asker.request, outcome->revision, ids->front(), std::move(outcome->warnings)});
         };
-        in_turn()([&models = models_, node, keep](SceneOwner& owner) { models.export_model(owner, node, keep); });
+        in_turn()([&models = models_, rights = context_.caller.rights(), node, keep](SceneOwner& owner) {
+            models.export_model(owner, rights, node, keep);
+        });
     }
 
     ModelService& models_;

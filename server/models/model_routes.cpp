@@ -13,8 +13,8 @@ namespace diorama::server {
 namespace {
 
 Status post_import(Directory& directory, ModelService& models, const SharedCall& call) {
-    DIORAMA_LET(user, call->user());
-    DIORAMA_TRY(directory.find(call->scene()));
+    DIORAMA_LET(origin, origin_of(*call));
+    DIORAMA_TRY(find_scene(directory, *call));
     const std::span body{reinterpret_cast<const std::uint8_t*>(call->body().data()), call->body().size()};
     const auto reach = [&directory, call](std::function<void(SceneOwner&)> job) {
         on_scene(directory, call, [job = std::move(job)](SceneOwner& owner) {
@@ -26,7 +26,8 @@ Status post_import(Directory& directory, ModelService& models, const SharedCall&
         if (!outcome) return call->reply(outcome.error());
         call->reply(json_response(protocol::with_warnings(to_json(outcome->receipt), outcome->warnings)));
     };
-    models.import_model({body, {}, call->node("parent"), call->value("name").value_or(""), user}, reach, answer);
+    models.import_model({body, {}, call->node("parent"), call->value("name").value_or(""), call->caller(), origin},
+                        reach, answer);
     return {};
 }
 
@@ -44,7 +45,7 @@ Result<HttpResponse> glb_response(const Result<ExportOutcome>& outcome) {
 
 Status get_export(Directory& directory, ModelService& models, const SharedCall& call) {
     on_scene(directory, call, [&models, call](SceneOwner& owner) {
-        models.export_model(owner, call->node("node"),
+        models.export_model(owner, call->caller().rights(), call->node("node"),
                             [call](const Result<ExportOutcome>& outcome) { call->reply(glb_response(outcome)); });
         return Status{};
     });
@@ -56,10 +57,11 @@ Status get_export(Directory& directory, ModelService& models, const SharedCall& 
 void add_model_routes(Router& router, Directory& directory, ModelService& models) {
     router.add({.method = "POST",
                 .pattern = "/v1/scenes/{scene}/import",
+                .need = need::scene(Role::editor),
                 .query = {"parent", "name", "user"},
                 .takes_files = true},
                std::bind_front(post_import, std::ref(directory), std::ref(models)));
-    router.add({"GET", "/v1/scenes/{scene}/export", {"node"}},
+    router.add({"GET", "/v1/scenes/{scene}/export", need::scene(Role::viewer), {"node"}},
                std::bind_front(get_export, std::ref(directory), std::ref(models)));
 }
 

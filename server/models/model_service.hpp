@@ -6,11 +6,13 @@
 #include <diorama/commands.hpp>
 #include <map>
 
+#include "server/access/caller.hpp"
 #include "server/host/directory.hpp"
+#include "server/owner/authority.hpp"
 
 namespace diorama::server {
 
-class AssetLibrary;
+class AssetRights;
 
 /// Imports and exports that have begun and are not yet answered, over all connections.
 inline constexpr std::size_t model_jobs_max = 64;
@@ -23,7 +25,8 @@ struct ImportRequest {
     NodeRef parent{};
     /// Of the group. By default, "model".
     std::string name{};
-    std::string author{};
+    Caller caller{};
+    BatchOrigin origin{};
 };
 
 struct ImportOutcome {
@@ -43,15 +46,16 @@ public:
     /// Runs a job on the thread of one scene.
     using ReachScene = std::function<void(std::function<void(SceneOwner&)>)>;
 
-    ModelService(Directory& directory, AssetLibrary& library, Metrics& metrics)
-        : directory_{directory}, library_{library}, metrics_{metrics} {}
+    ModelService(Directory& directory, AssetRights& assets, Metrics& metrics)
+        : directory_{directory}, assets_{assets}, metrics_{metrics} {}
 
     /// `done` is called once the batch is durable or refused. A success comes on a worker.
     void import_model(ImportRequest request, ReachScene reach, Directory::Done<ImportOutcome> done);
     /// On the scene's thread. A success comes on a worker.
-    void export_model(SceneOwner& owner, const NodeRef& node, Directory::Done<ExportOutcome> done);
+    void export_model(SceneOwner& owner, const Rights& rights, const NodeRef& node,
+                      Directory::Done<ExportOutcome> done);
 
-    [[nodiscard]] AssetLibrary& library() const { return library_; }
+    [[nodiscard]] AssetRights& assets() const { return assets_; }
 
 private:
     struct ImportJob;
@@ -62,7 +66,7 @@ private:
     void apply(SceneOwner& owner, const std::shared_ptr<ImportJob>& job);
 
     Directory& directory_;
-    AssetLibrary& library_;
+    AssetRights& assets_;
     Metrics& metrics_;
     /// Shared, because a dropped job can die after this object.
     std::shared_ptr<std::atomic<std::size_t>> jobs_ = std::make_shared<std::atomic<std::size_t>>(0);

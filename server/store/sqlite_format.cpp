@@ -43,6 +43,16 @@ CREATE TABLE mentions (
   PRIMARY KEY (scene, series, position, asset, attached)) WITHOUT ROWID;
 )";
 
+/// What takes format 1 to format 2, and so on. A new store is made as format 1, and then goes the same way.
+constexpr std::array<const char*, format_version - 1> upgrades{R"(
+CREATE TABLE tokens (
+  id INTEGER PRIMARY KEY, digest BLOB NOT NULL, user TEXT NOT NULL, role INTEGER NOT NULL, scene INTEGER NOT NULL,
+  subtree INTEGER NOT NULL, time_us INTEGER NOT NULL, issuer INTEGER NOT NULL);
+CREATE INDEX tokens_by_scene ON tokens (scene);
+CREATE TABLE holdings (token INTEGER NOT NULL, asset TEXT NOT NULL, PRIMARY KEY (token, asset)) WITHOUT ROWID;
+CREATE INDEX holdings_by_asset ON holdings (asset);
+)"};
+
 Error foreign() { return {Errc::damaged, "it is not a Diorama store"}; }
 
 Status check_marks(std::uint32_t application, std::uint32_t version) {
@@ -65,11 +75,21 @@ Status create_store_file(const std::filesystem::path& file) {
     return create_whole(file, [](const std::filesystem::path& draft) -> Status {
         DIORAMA_LET(connection, sqlite::Connection::open(draft, sqlite::Connection::Mode::create));
         // The draft is synced as a whole, and needs no journal of its own.
-        return connection->script(
+        DIORAMA_TRY(connection->script(
             fmt::format("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA application_id = {}; PRAGMA "
-                        "user_version = {};{}",
-                        application_id, format_version, tables));
+                        "user_version = 1;{}",
+                        application_id, tables)));
+        return upgrade_format(*connection);
     });
+}
+
+Status upgrade_format(sqlite::Connection& connection) {
+    DIORAMA_LET(found, connection.values<std::uint32_t>("PRAGMA user_version"));
+    for (std::uint32_t version = found.at(0); version < format_version; ++version) {
+        DIORAMA_TRY(connection.script(
+            fmt::format("BEGIN IMMEDIATE;{}PRAGMA user_version = {}; COMMIT;", upgrades.at(version - 1), version + 1)));
+    }
+    return {};
 }
 
 Status check_header(const std::filesystem::path& file) {

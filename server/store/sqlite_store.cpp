@@ -48,6 +48,18 @@ AssetRow read_asset(const Statement& row) {
     return asset;
 }
 
+TokenRow read_token(const Statement& row) {
+    TokenRow token;
+    row.read(token.id, token.digest, token.user, token.role, token.scene, token.subtree, token.time_us, token.issuer);
+    return token;
+}
+
+Holding read_holding(const Statement& row) {
+    Holding holding;
+    row.read(holding.token, holding.asset);
+    return holding;
+}
+
 Status write(Connection& database, const SceneRow& scene) {
     return database.run(
         "INSERT INTO scenes (uid, name, live, info) VALUES (?1, ?2, ?3, ?4) "
@@ -89,7 +101,8 @@ Status write(Connection& database, const DropVersion& drop) {
 Status write(Connection& database, const DropScene& drop) {
     for (const char* sql : {"DELETE FROM entries WHERE scene = ?", "DELETE FROM parts WHERE scene = ?",
                             "DELETE FROM mentions WHERE scene = ?", "DELETE FROM versions WHERE scene = ?",
-                            "DELETE FROM scenes WHERE uid = ?"}) {
+                            "DELETE FROM holdings WHERE token IN (SELECT id FROM tokens WHERE scene = ?)",
+                            "DELETE FROM tokens WHERE scene = ?", "DELETE FROM scenes WHERE uid = ?"}) {
         DIORAMA_TRY(database.run(sql, drop.scene));
     }
     return {};
@@ -111,7 +124,22 @@ Status write(Connection& database, const Mention& mention) {
 
 Status write(Connection& database, const DropAsset& drop) {
     DIORAMA_TRY(database.run("DELETE FROM assets WHERE id = ?", drop.id));
+    DIORAMA_TRY(database.run("DELETE FROM holdings WHERE asset = ?", drop.id));
     return database.run("DELETE FROM asset_parts WHERE asset = ?", drop.id);
+}
+
+Status write(Connection& database, const TokenRow& token) {
+    return database.run("REPLACE INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?)", token.id, token.digest, token.user,
+                        token.role, token.scene, token.subtree, token.time_us, token.issuer);
+}
+
+Status write(Connection& database, const Holding& holding) {
+    return database.run("REPLACE INTO holdings VALUES (?, ?)", holding.token, holding.asset);
+}
+
+Status write(Connection& database, const DropToken& drop) {
+    DIORAMA_TRY(database.run("DELETE FROM holdings WHERE token = ?", drop.id));
+    return database.run("DELETE FROM tokens WHERE id = ?", drop.id);
 }
 
 Status transact(Connection& database, std::span<const Write> writes) {
@@ -206,6 +234,16 @@ public:
         return database_->values<AssetId>("SELECT DISTINCT asset FROM mentions WHERE attached >= ?", attached_only);
     }
 
+    Result<std::vector<AssetId>> attached_assets(SceneUid scene) override {
+        return database_->values<AssetId>("SELECT DISTINCT asset FROM mentions WHERE scene = ? AND attached", scene);
+    }
+
+    Result<std::vector<TokenRow>> tokens() override { return database_->query(read_token, "SELECT * FROM tokens"); }
+
+    Result<std::vector<Holding>> holdings() override {
+        return database_->query(read_holding, "SELECT * FROM holdings");
+    }
+
 private:
     template <class T>
     static Result<T> only(Result<std::vector<T>> rows, std::string_view what) {
@@ -273,6 +311,7 @@ Result<std::unique_ptr<Connection>> connect_writer(const fs::path& file) {
     DIORAMA_TRY(writer->script(writer_settings));
     DIORAMA_LET(mode, writer->values<std::string>("PRAGMA journal_mode = WAL"));
     if (mode.at(0) != "wal") return Error{Errc::unavailable, "its file system cannot hold a write-ahead log"};
+    DIORAMA_TRY(upgrade_format(*writer));
     // This opens the log, which a connection that only reads could not tidy away.
     DIORAMA_TRY(writer->run("SELECT 1 FROM scenes LIMIT 1"));
     writer->checkpoint_on_close(true);

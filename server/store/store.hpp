@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "protocol/messages.hpp"
+#include "server/rights.hpp"
 
 namespace diorama::server::store {
 
@@ -107,6 +108,25 @@ struct Mention {
     bool attached = true;
 };
 
+/// It holds a digest of the token, and never the token.
+struct TokenRow {
+    TokenId id{};
+    Blob digest{};
+    std::string user{};
+    Role role = Role::viewer;
+    /// 0 for all scenes.
+    SceneUid scene{};
+    NodeId subtree{};
+    std::int64_t time_us = 0;
+    TokenId issuer{};
+};
+
+/// A token has shown that it has an asset's bytes. It is dropped with either.
+struct Holding {
+    TokenId token{};
+    AssetId asset{};
+};
+
 /// The entries from `first` through `last`.
 struct Range {
     SceneUid scene{};
@@ -125,7 +145,7 @@ struct DropVersion {
     std::string name{};
 };
 
-/// All that belongs to the scene goes too.
+/// All that belongs to the scene goes too, its tokens included.
 struct DropScene {
     SceneUid scene{};
 };
@@ -135,9 +155,13 @@ struct DropAsset {
     AssetId id{};
 };
 
+struct DropToken {
+    TokenId id{};
+};
+
 /// A row replaces the one that has its key, so making a write twice does no harm.
 using Write = std::variant<SceneRow, Entry, Part, VersionRow, DropEntries, DropVersion, DropScene, AssetRow, AssetPart,
-                           Mention, DropAsset>;
+                           Mention, DropAsset, TokenRow, Holding, DropToken>;
 
 enum class Order : std::uint8_t { oldest_first, newest_first };
 
@@ -161,6 +185,11 @@ public:
     virtual Result<std::vector<AssetId>> unfinished_assets() = 0;
     /// Those that any entry of any scene mentions, each once.
     virtual Result<std::vector<AssetId>> mentioned_assets(bool attached_only) = 0;
+    /// Those that any entry of one scene has attached, each once.
+    virtual Result<std::vector<AssetId>> attached_assets(SceneUid scene) = 0;
+
+    virtual Result<std::vector<TokenRow>> tokens() = 0;
+    virtual Result<std::vector<Holding>> holdings() = 0;
 };
 
 /// Any thread may call it. A fault of the disk is `unavailable`, and a fault in the data is `damaged`.

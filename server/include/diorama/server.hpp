@@ -20,9 +20,16 @@
 
 namespace diorama {
 
+/// When a server needs tokens. docs/security.md has the rules.
+enum class Auth : std::uint8_t {
+    automatic,  ///< If it listens beyond loopback, or its store holds any.
+    always,
+    never,  ///< Only on loopback.
+};
+
 /// docs/configuration.md explains each, under the daemon's flag for it.
 struct ServerOptions {
-    /// HOST:PORT, on loopback. Port 0 picks a free one.
+    /// HOST:PORT. Port 0 picks a free one.
     std::string listen = "127.0.0.1:0";
     /// The path of a Unix socket to listen on as well.
     std::string unix_socket{};
@@ -36,10 +43,13 @@ struct ServerOptions {
     std::size_t connections_max = 16'384;
     ClientLimits per_client{};
     TlsOptions tls{};
+    Auth auth = Auth::automatic;
+    /// Where a first start with tokens writes the admin's. By default, in `data`, or else in the working directory.
+    std::string admin_token_file{};
 
     /// The threads that scenes run on. 0 is one for each processor.
     unsigned threads = 0;
-    /// For scenes created over HTTP with no rate of their own.
+    /// For new scenes that ask for none, or for a rate of 0.
     double tick_rate = SceneSettings{}.tick_rate;
     /// A stored scene that nobody uses, and in which nothing runs, is unloaded after this long.
     std::chrono::milliseconds idle_time = std::chrono::minutes{5};

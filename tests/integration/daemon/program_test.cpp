@@ -105,7 +105,7 @@ TEST_CASE("a daemon that cannot start says why and ends with status 1") {
         CHECK_THAT(finished.err, Contains(words));
     };
 
-    says(refused({"--listen", "0.0.0.0:0", "--log-level", "off"}), "loopback");
+    says(refused({"--listen", "0.0.0.0:0", "--no-auth", "--log-level", "off"}), "loopback");
     says(refused({"--listen", "127.0.0.1:" + std::to_string(running.port())}), "in use");
     says(refused({"--unix-socket", running.address().unix_socket}), "another program");
     says(refused({"--allow-origin", "localhost:3000"}), "origin");

@@ -63,7 +63,7 @@ TEST_CASE("scenes are created and kept and listed and deleted") {
 TEST_CASE("a scene with a bad name or bad settings is not created") {
     Daemon daemon;
 
-    for (const auto* body : {R"({"clock": "sundial"})", R"({"tick_rate": 0})", R"({"clok": "manual"})"}) {
+    for (const auto* body : {R"({"clock": "sundial"})", R"({"tick_rate": -1})", R"({"clok": "manual"})"}) {
         CAPTURE(body);
         CHECK(daemon.put("/v1/scenes/a", body).error_code() == "invalid_argument");
     }
@@ -224,7 +224,7 @@ TEST_CASE("an allowed origin gets CORS headers and an allowed host gets in") {
 
 TEST_CASE_METHOD(Lab, "the index and health and metrics describe the daemon") {
     CHECK(daemon.request("HEAD", "/healthz").status == 200);
-    CHECK_THAT(daemon.get("/").json()["routes"].dump(), Contains("POST /v1/scenes/{scene}/commands"));
+    CHECK_THAT(daemon.get("/v1").json()["routes"].dump(), Contains("POST /v1/scenes/{scene}/commands"));
 
     daemon.post("/v1/scenes/lab/step", "{}");
     CHECK(daemon.metric("diorama_batches_applied_total") == 1);

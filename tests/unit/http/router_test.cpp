@@ -16,9 +16,9 @@ struct Routing {
             call = reached;
             return {};
         };
-        router.add({"GET", "/things/{thing}", {"find", "count", "all"}}, keep);
-        router.add({"PUT", "/things/{thing}"}, keep);
-        router.add({.method = "GET", .pattern = "/alive", .immediate = true}, keep);
+        router.add({"GET", "/things/{thing}", need::token(), {"find", "count", "all"}}, keep);
+        router.add({"PUT", "/things/{thing}", need::token()}, keep);
+        router.add({.method = "GET", .pattern = "/alive", .need = need::nothing, .immediate = true}, keep);
     }
 
     /// 0 if it reached a handler.
@@ -28,7 +28,8 @@ struct Routing {
         return response.status;
     }
 
-    Router router{[](const std::function<void()>& job) { job(); }, work_bytes};
+    Tokens tokens;
+    Router router{[](const std::function<void()>& job) { job(); }, tokens, work_bytes};
     HttpResponse response;
     SharedCall call;
 };

@@ -30,6 +30,11 @@ public:
     Result<std::vector<AssetId>> mentioned_assets(bool attached_only) override {
         return or_fault(inner_->mentioned_assets(attached_only));
     }
+    Result<std::vector<AssetId>> attached_assets(SceneUid scene) override {
+        return or_fault(inner_->attached_assets(scene));
+    }
+    Result<std::vector<TokenRow>> tokens() override { return or_fault(inner_->tokens()); }
+    Result<std::vector<Holding>> holdings() override { return or_fault(inner_->holdings()); }
 
 private:
     template <class T>

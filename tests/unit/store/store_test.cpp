@@ -169,9 +169,9 @@ TEST_CASE("a file that this release cannot use is refused with the reason and le
     std::string reason;
     SECTION("a newer format") {
         SqliteStore::open(folder.path()).value();
-        run_sql(file, "PRAGMA user_version = 2");
+        run_sql(file, "PRAGMA user_version = 99");
         code = Errc::unsupported;
-        reason = "format 2";
+        reason = "format 99";
     }
     SECTION("another program's database") {
         run_sql(file, "PRAGMA user_version = 1; CREATE TABLE recipes (name)");
@@ -204,7 +204,7 @@ TEST_CASE("a fault that only SQLite can find leaves the file and its log as they
     SECTION("a file that is cut short") { fs::resize_file(file, 4096); }
     SECTION("a missing table") { run_sql(file, "DROP TABLE parts"); }
     SECTION("a newer format that is still in the log") {
-        run_sql(file, "PRAGMA user_version = 2")->checkpoint_on_close(false);
+        run_sql(file, "PRAGMA user_version = 99")->checkpoint_on_close(false);
         code = Errc::unsupported;
     }
     auto before = contents(folder.path());

@@ -1,0 +1,28 @@
+#include "server/embed/token_policy.hpp"
+
+#include "server/access/admin_token.hpp"
+#include "server/net/network.hpp"
+
+namespace diorama::server {
+namespace {
+
+std::filesystem::path admin_token_file(const ServerOptions& options) {
+    if (!options.admin_token_file.empty()) return options.admin_token_file;
+    return options.data.empty() ? "diorama-admin-token" : std::filesystem::path{options.data} / "admin-token";
+}
+
+}  // namespace
+
+Status apply_token_policy(const ServerOptions& options, Tokens& tokens) {
+    DIORAMA_LET(on_loopback, is_loopback_address(options.listen));
+    if (options.auth == Auth::never) {
+        if (on_loopback) return {};
+        return make_error(Errc::forbidden, "cannot listen on {} with --no-auth: beyond loopback, tokens are needed",
+                          quote(options.listen));
+    }
+    if (options.auth == Auth::automatic && on_loopback && tokens.empty()) return {};
+    tokens.require();
+    return tokens.has_admin() ? Status{} : write_admin_token(tokens, admin_token_file(options));
+}
+
+}  // namespace diorama::server
