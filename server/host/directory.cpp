@@ -151,7 +151,7 @@ private:
 
     struct Entry {
         StoredScene scene;
-        /// False while it is being created. An entry that is free exists.
+        /// False while it is being created or deleted. An entry that is free exists.
         bool exists = false;
         /// While it is being created, loaded, unloaded or deleted, other requests for it wait.
         bool occupied = false;
@@ -245,6 +245,11 @@ private:
             done(erased);
         };
         if (!erased || !host) return finish({});
+        {
+            // Before its clients hear of it, so that none of them can still find it in the list.
+            const std::lock_guard lock{mutex_};
+            entries_.at(scene.info.name).exists = false;
+        }
         host->close(SceneHost::Closing::dropping,
                     make_error(Errc::not_found, "the scene {} was deleted", quote(scene.info.name)), finish);
     }
