@@ -121,10 +121,10 @@ Status revoke_token(Directory& directory, Tokens& tokens, const SharedCall& call
     const auto number = call->number("id");
     if (!number) return invalid_field("id", "must be a token's id, which is a whole number");
     const TokenId id{number->value_or(0)};
-    if (id == TokenId{}) return Error{Errc::not_found, "there is no token 0"};
+    const bool lived = tokens.find(id).has_value();
     auto revoked = tokens.revoke(call->caller(), id);
     // A scene that is not loaded drops the token's timers when it next is.
-    if (!tokens.find(id)) directory.post_to_loaded([id](SceneOwner& owner) { owner.revoke(id); });
+    if (lived && !tokens.find(id)) directory.post_to_loaded([id](SceneOwner& owner) { owner.revoke(id); });
     if (revoked) call->reply(json_response(fmt::format(R"({{"revoked":{}}})", raw(id))));
     return revoked;
 }

@@ -126,6 +126,31 @@ TEST_CASE_METHOD(Confined, "a confined token's deltas and events and rosters hol
     CHECK(Json::parse(read("/participants"))["participants"][0]["presence"]["selection"] == Json{vase});
 }
 
+TEST_CASE_METHOD(Confined, "a confined token changes nothing outside by a command or a timer or an undo") {
+    // The same user's work with a wider token is not this token's to undo.
+    apply(mint("cora", "editor"), R"([{"op": "set", "node": "vault", "visible": false}])");
+    const auto before = must(admin, "GET", lab + "/nodes")["nodes"];
+    const auto vault = node_id("vault");
+    const Json hide{{"op", "set"}, {"node", vault}, {"visible", true}};
+    const Json move{{"type", "move_by"}, {"duration", 1}, {"value", {1, 0, 0}}};
+    const Json track{{"node", vault}, {"keys", {{{"time", 0}, {"position", {1, 1, 1}}}}}};
+    for (const Json& command : {hide, Json{{"op", "reparent"}, {"node", "eye"}, {"parent", vault}},
+                                Json{{"op", "clone"}, {"node", vault}, {"parent", "/"}},
+                                Json{{"op", "run_action"}, {"node", vault}, {"action", move}},
+                                Json{{"op", "add_clip"}, {"name", "mine"}, {"length", 1}, {"tracks", {track}}},
+                                Json{{"op", "play"}, {"clip", "SECRET-dance"}}}) {
+        CAPTURE(command);
+        CHECK(ask(cora, "POST", lab + "/commands", Json::array({command}).dump()).error_code() == "not_found");
+    }
+    CHECK(ask(cora, "POST", lab + "/commands", R"([{"op": "undo"}])").error_code() == "conflict");
+    CHECK(ask(cora, "POST", lab + "/commands", R"([{"op": "set_clock", "paused": true}])").status == 403);
+
+    apply(cora, Json::array({{{"op", "add_timer"}, {"delay", 1}, {"commands", {hide}}}}).dump());
+    daemon.restart();
+    must(admin, "POST", lab + "/step", R"({"dt": 2})");
+    CHECK(must(admin, "GET", lab + "/nodes")["nodes"] == before);
+}
+
 TEST_CASE_METHOD(Confined, "a token whose subtree is destroyed has nothing until it comes back") {
     apply(admin, R"([{"op": "destroy", "node": "stand"}, {"op": "create", "name": "stand", "parent": "hall"}])");
     for (const auto* route : {"", "/nodes", "/nodes/stand", "/draw-order", "/stats", "/export"}) {
