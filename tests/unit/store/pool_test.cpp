@@ -16,7 +16,7 @@ TEST_CASE("spread work is shared with idle threads and each part is done once") 
         if (part < 2) both.arrive_and_wait();
         ++calls[part];
     });
-    CHECK(std::ranges::count(calls, 1) == 100);
+    CHECK(std::ranges::count_if(calls, [](const auto& count) { return count.load() == 1; }) == 100);
 }
 
 TEST_CASE("spread work finishes when every other thread is busy and passes on what it throws") {
