@@ -1,0 +1,1 @@
+"""The methods of `Scene`, one subject to a file."""

@@ -1,0 +1,109 @@
+"""The private daemon, and what a newcomer does first: the manual's first example, and installing the wheel."""
+
+import os
+import re
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+import diorama
+from support import CHECKOUT, DEADLINE_S, PACKAGE, output_of, python
+
+
+def test_closing_a_private_scene_stops_its_daemon_and_keeps_its_data(tmp_path):
+    with diorama.start("lab <1>", data=tmp_path) as scene:
+        scene.add("/kept")
+        assert scene.url == f"{scene.server}/#scene=lab%20%3C1%3E"
+        assert "lab &lt;1&gt;</a>" in scene._repr_html_()
+    with pytest.raises(diorama.Unavailable):
+        diorama.connect("main", scene.server)
+    with diorama.start("lab <1>", data=tmp_path) as scene:
+        assert "/kept" in scene
+
+
+def test_the_daemon_ends_when_its_python_is_killed():
+    program = "import diorama; daemon = diorama.Daemon(); print(daemon.pid, flush=True); input()"
+    with python("-c", program, stdin=subprocess.PIPE) as parent:
+        try:
+            ended = os.pidfd_open(int(parent.stdout.readline()))
+        finally:
+            parent.kill()
+    assert select.select([ended], [], [], DEADLINE_S)[0]
+    os.close(ended)
+
+
+def test_batches_still_on_their_way_are_stored_when_python_ends(tmp_path):
+    program = f"import diorama; s = diorama.start(data={str(tmp_path)!r})\nwith s.batch(wait=False): s.add('/last')"
+    output_of(python("-c", program))
+    with diorama.start(data=tmp_path) as scene:
+        assert "/last" in scene
+
+
+def test_the_daemon_is_found_by_argument_environment_path_and_checkout(tmp_path, monkeypatch):
+    real = diorama.find_daemon()
+    places = [tmp_path / name / "dioramad" for name in ("argument", "variable", "path", "build/bin")]
+    for place in places:
+        place.parent.mkdir(parents=True)
+        place.symlink_to(real)
+    (tmp_path / "schemas").mkdir()
+    monkeypatch.setattr(diorama.daemon, "__file__", str(tmp_path / "client/python/diorama/daemon.py"))
+    monkeypatch.setenv("DIORAMA_DAEMON", str(places[1]))
+    monkeypatch.setenv("PATH", str(places[2].parent))
+    assert [diorama.find_daemon(places[0]), diorama.find_daemon()] == places[:2]
+    monkeypatch.delenv("DIORAMA_DAEMON")
+    for place in places[2:]:
+        assert diorama.find_daemon() == place
+        place.unlink()
+    with pytest.raises(diorama.Unavailable, match=r"cannot find dioramad.*DIORAMA_DAEMON"):
+        diorama.start()
+    with pytest.raises(diorama.Unavailable, match="from the argument, is not a program"):
+        diorama.start(program=tmp_path / "nothing")
+
+
+def test_a_daemon_that_cannot_start_says_why():
+    with pytest.raises(diorama.Unavailable, match=r"did not start.*--no-such-flag"):
+        diorama.start(arguments=["--no-such-flag"])
+
+
+def test_the_manuals_first_example_serves_its_object_until_ctrl_c():
+    example = re.search(r"```python\n(.*?)```", (CHECKOUT / "docs/python-client.md").read_text(), re.DOTALL)[1]
+    assert len([line for line in example.splitlines() if line]) <= 5
+    process = python("-c", example)
+    try:
+        server, name = re.search(r"(http://\S+)/#scene=(\S+)", process.stdout.readline()).groups()
+        with diorama.connect(name, server, create=False) as scene:
+            assert scene.render(width=64, height=48).ids.any()
+    finally:
+        process.send_signal(signal.SIGINT)
+        output_of(process)
+    with pytest.raises(diorama.Unavailable):
+        diorama.connect(name, server)
+
+
+def test_the_wheel_builds_offline_and_works_outside_the_checkout(tmp_path):
+    def run(*arguments, **options):
+        return subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True, **options)
+
+    source = tmp_path / "checkout/client/python"
+    shutil.copytree(PACKAGE, source, ignore=shutil.ignore_patterns("build", "*.egg-info", ".*_cache", "__pycache__"))
+    shutil.copytree(CHECKOUT / "schemas", tmp_path / "checkout/schemas")
+    run("-m", "build", "--no-isolation", "--outdir", "dist", source)  # A source archive, and a wheel from that.
+    shutil.rmtree(tmp_path / "checkout")
+    (wheel,) = (tmp_path / "dist").glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert {"diorama/py.typed", "diorama/_wire/schema.json"} < set(archive.namelist())
+    assert f"VERSION {wheel.name.split('-')[1]} " in (CHECKOUT / "CMakeLists.txt").read_text()
+
+    run("-m", "pip", "--isolated", "install", "--no-index", "--no-deps", "--no-compile", "--target", "site", wheel)
+    program = (
+        "import diorama; scene = diorama.start(); box = scene.add_box('/box');"
+        "print(diorama.__file__, scene.render(width=9, height=9).ids[4, 4] == box.id)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "DIORAMA_DAEMON": str(diorama.find_daemon())}
+    output = run("-c", program, env=environment, stdout=subprocess.PIPE, text=True).stdout
+    assert output == f"{tmp_path}/site/diorama/__init__.py True\n"
