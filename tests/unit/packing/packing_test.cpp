@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 #include <cfloat>
 #include <fstream>
+#include <glm/gtc/quaternion.hpp>
 #include <random>
 #include <sstream>
 

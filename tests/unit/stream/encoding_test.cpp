@@ -1,6 +1,8 @@
 #include <catch2/catch.hpp>
 #include <diorama/limits.hpp>
+#include <glm/gtc/quaternion.hpp>
 #include <numeric>
+#include <span>
 
 #include "protocol/delta/identical.hpp"
 #include "tests/unit/owner/fixtures.hpp"
