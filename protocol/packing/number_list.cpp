@@ -22,8 +22,22 @@ constexpr std::uint64_t low_bits(std::uint64_t bits, unsigned count) {
     return bits & ((std::uint64_t{1} << count) - 1);
 }
 
-constexpr unsigned class_of(unsigned length, unsigned k) { return std::max(length, k) - k; }
 constexpr unsigned remainder_bits(unsigned number_class, unsigned k) { return k + std::max(number_class, 1U) - 1; }
+
+/// How the numbers of one bit length are written.
+struct Spelling {
+    std::uint64_t class_code = 0;
+    std::uint32_t remainder_mask = 0;
+    std::uint8_t class_bits = 0;
+    std::uint8_t remainder_bits = 0;
+};
+
+Spelling spelling_of(unsigned length, unsigned k) {
+    const unsigned number_class = std::max(length, k) - k;
+    const unsigned width = remainder_bits(number_class, k);
+    return {std::uint64_t{1} << number_class, static_cast<std::uint32_t>(low_bits(UINT32_MAX, width)),
+            static_cast<std::uint8_t>(number_class + 1), static_cast<std::uint8_t>(width)};
+}
 
 unsigned best_k(const LengthCounts& counts, std::size_t total) {
     // Raising k by one costs a bit for each number of at most k bits, and saves one for each of over k + 1 bits.
@@ -116,11 +130,13 @@ void append_list(std::span<const std::uint32_t> numbers, std::vector<std::uint8_
         ++counts[length];
     }
     const unsigned k = best_k(counts, numbers.size());
+    std::array<Spelling, number_bits + 1> spellings;
     std::size_t class_bits = 0;
     std::size_t all_remainder_bits = 0;
     for (unsigned length = 0; length <= number_bits; ++length) {
-        class_bits += counts[length] * (class_of(length, k) + 1);
-        all_remainder_bits += counts[length] * remainder_bits(class_of(length, k), k);
+        const Spelling& spelling = spellings[length] = spelling_of(length, k);
+        class_bits += counts[length] * spelling.class_bits;
+        all_remainder_bits += counts[length] * spelling.remainder_bits;
     }
 
     out.push_back(static_cast<std::uint8_t>(k));
@@ -131,11 +147,11 @@ void append_list(std::span<const std::uint32_t> numbers, std::vector<std::uint8_
     out.resize(end + BitWriter::slack_bytes);
 
     BitWriter classes{&out[classes_at]};
-    for (const unsigned length : lengths) classes.put(std::uint64_t{1} << class_of(length, k), class_of(length, k) + 1);
+    for (const unsigned length : lengths) classes.put(spellings[length].class_code, spellings[length].class_bits);
     BitWriter remainders{&out[remainders_at]};
     for (std::size_t index = 0; index < numbers.size(); ++index) {
-        const unsigned count = remainder_bits(class_of(lengths[index], k), k);
-        remainders.put(low_bits(numbers[index], count), count);
+        const Spelling& spelling = spellings[lengths[index]];
+        remainders.put(numbers[index] & spelling.remainder_mask, spelling.remainder_bits);
     }
     out.resize(end);
 }

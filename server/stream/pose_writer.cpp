@@ -1,8 +1,7 @@
 #include "server/stream/pose_writer.hpp"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
+#include <bit>
 #include <span>
 #include <utility>
 
@@ -12,14 +11,48 @@
 namespace diorama::server {
 namespace {
 
+/// Finds a slot in a rising list several times faster than a hash map, in memory that follows the list's length.
+class RowFinder {
+public:
+    explicit RowFinder(std::span<const Slot> slots)
+        : slots_{slots},
+          shift_{static_cast<unsigned>(std::bit_width(slots.back() / (buckets_per_row * slots.size())))},
+          buckets_((slots.back() >> shift_) + 1) {
+        for (std::uint32_t row = 0; row < slots.size(); ++row) {
+            Bucket& bucket = buckets_[slots[row] >> shift_];
+            bucket.end = row + 1;
+            ++bucket.rows;
+        }
+    }
+
+    [[nodiscard]] std::optional<std::size_t> find(Slot slot) const {
+        if (slot > slots_.back()) return std::nullopt;
+        const Bucket bucket = buckets_[slot >> shift_];
+        const auto rows = slots_.first(bucket.end).last(bucket.rows);
+        const auto found = rows.size() == 1 ? rows.begin() : std::ranges::lower_bound(rows, slot);
+        if (found == rows.end() || *found != slot) return std::nullopt;
+        return &*found - slots_.data();
+    }
+
+private:
+    static constexpr std::size_t buckets_per_row = 8;
+    /// The rows whose slots agree in all but their lowest `shift_` bits.
+    struct Bucket {
+        std::uint32_t end = 0;
+        std::uint32_t rows = 0;
+    };
+
+    std::span<const Slot> slots_;
+    unsigned shift_;
+    std::vector<Bucket> buckets_;
+};
+
 template <class Field>
 std::vector<typename Field::Value> values_at(const PoseBase& base, std::span<const Slot> slots) {
-    absl::flat_hash_map<Slot, std::uint32_t> rows;
-    rows.reserve(slots.size());
-    for (std::uint32_t row = 0; row < slots.size(); ++row) rows.emplace(slots[row], row);
+    const RowFinder finder{slots};
     std::vector<typename Field::Value> values(slots.size());
     base.poses->rewind_to<Field>(base.revision, [&](Slot slot, const auto& value) {
-        if (const auto row = rows.find(slot); row != rows.end()) values[row->second] = value;
+        if (const auto row = finder.find(slot)) values[*row] = value;
     });
     return values;
 }
