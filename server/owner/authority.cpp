@@ -35,7 +35,7 @@ void Authority::tick(double dt) {
     const double scaled = std::min(dt * clock_.time_scale, limits::duration_s);
     clock_.time += scaled;
     has_motion_ = true;
-    if (scheduler_.idle()) return scene_.update_worlds();
+    if (scheduler_.idle()) return;
 
     ticking_ = true;
     const auto apply = [this](const Batch& commands, const Actor& actor, std::size_t& steps) -> Status {
@@ -45,7 +45,6 @@ void Authority::tick(double dt) {
     Tick tick{scaled, clock_.time, new_events_, apply};
     if (scheduler_.tick(tick).needs_revision) clock_revision_ = next_revision();
     ticking_ = false;
-    scene_.update_worlds();
     if (!editor_.changed() && new_events_.empty() && clock_revision_ <= revision_) return;
     advance_revision();
     settle();
