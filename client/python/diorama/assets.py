@@ -53,7 +53,8 @@ def encode_png(pixels: ArrayLike) -> bytes:
 
 def encode_image(image: Image) -> bytes:
     if not isinstance(image, (str, os.PathLike, bytes)):
-        return encode_png(image)
+        # As an array, a Pillow image with a palette would be its indices.
+        return encode_png(image.convert("RGBA") if hasattr(image, "convert") else image)
     data = image if isinstance(image, bytes) else Path(image).read_bytes()
     if not data.startswith((_PNG, _JPEG)):
         raise InvalidArgument("is neither a PNG nor a JPEG", field="image")
@@ -71,13 +72,18 @@ def encode_matrices(matrices: ArrayLike) -> bytes:
     return encode_buffer("Matrices", {"matrices": to_columns(given, "matrices")}, b"DMAT")
 
 
-def _linear(colors: Color, count: int) -> Array:
+def vertex_colors(colors: Color, count: int) -> Array:
+    """(count, 4), from one colour or one for each."""
     given = as_colors(colors, "colors")
     if given.ndim > 1 and given.size != 4 * count:
         raise InvalidArgument(f"has {given.size // 4} colours for {count} vertices", field="colors")
-    rgb = given[..., :3]
+    return np.broadcast_to(given.reshape(-1, 4), (count, 4))
+
+
+def _linear(colors: Array) -> Array:
+    rgb = colors[:, :3]
     linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
-    return np.broadcast_to(np.concatenate([linear, given[..., 3:]], axis=-1).reshape(-1, 4), (count, 4))
+    return np.hstack([linear, colors[:, 3:]])
 
 
 def encode_geometry(
@@ -89,10 +95,10 @@ def encode_geometry(
 ) -> bytes:
     positions = as_rows(vertices, np.float32, 3, "vertices")
     if not np.isfinite(positions).all():
-        raise InvalidArgument("must be finite; drop the others with v[np.isfinite(v).all(axis=1)]", field="vertices")
+        raise InvalidArgument("must be finite", field="vertices")
     geometry: dict[str, Any] = {**fields, "topology": topology, "positions": positions}
     if colors is not None:
-        geometry["colors"] = _linear(colors, len(positions))
+        geometry["colors"] = _linear(vertex_colors(colors, len(positions)))
     if indices is not None:
         name, width = ("faces", 3) if topology == "triangles" else ("indices", 2 if topology == "lines" else 1)
         rows = as_numbers(indices, np.uint32, field=name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import operator
 from collections.abc import Iterator, Mapping, MutableMapping
 from typing import TYPE_CHECKING, Any, Generic, Literal, SupportsIndex, TypeVar, overload
@@ -47,10 +48,20 @@ def _three(value: Any) -> Any:
     return (value,) * 3 if np.isscalar(value) else value
 
 
+def _unknown_property(name: str) -> InvalidArgument:
+    properties = list(fields_of("Properties"))
+    # The add calls take entities' fields beside properties, so it may be a slip for one of those.
+    fields = [field for table in ("Material", "Mesh", "Camera", "Light") for field in fields_of(table)]
+    for near in difflib.get_close_matches(name, [*properties, *fields, "texture"], 1, 0.8):
+        if near != name:
+            return InvalidArgument(f"is unknown; did you mean {near}?", field=name)
+    return InvalidArgument(f"is not a property; those are {', '.join(properties)}", field=name)
+
+
 def properties_to_wire(properties: Mapping[str, Any]) -> Table:
     for name, value in properties.items():
         if name not in fields_of("Properties"):
-            raise InvalidArgument(f"is not a property; those are {', '.join(fields_of('Properties'))}", field=name)
+            raise _unknown_property(name)
         if value is None and name not in ("node_camera", "pre_matrix"):
             raise InvalidArgument("cannot be None", field=name)
     fields = dict(properties)
@@ -79,8 +90,9 @@ class _Property(Generic[Read, Written]):
     def __get__(self, node: Node, owner: type) -> Read: ...
 
     def __get__(self, node: Node | None, owner: type) -> Any:
-        if node is None:
-            return self
+        return self if node is None else self._read(node)
+
+    def _read(self, node: Node) -> Any:
         with node.scene.reading() as replica:
             row, columns = replica.row(node.target), replica.tree.columns
             value = columns[self._name][row] if self._name in columns else columns["attributes"][row].values[self._name]
@@ -90,6 +102,16 @@ class _Property(Generic[Read, Written]):
 
     def __set__(self, node: Node, value: Written) -> None:
         node.set(**{self._name: value})
+
+
+class _WorldProperty(_Property[Array, ArrayLike]):
+    def _read(self, node: Node) -> Array:
+        with node.scene.reading() as replica:
+            row, worlds = replica.row(node.target), replica.worlds
+            return property_value(worlds.position(row) if self._name == "world_position" else worlds.parts(row)[0])
+
+    def __set__(self, node: Node, value: ArrayLike) -> None:
+        node.set_world(**{self._name.removeprefix("world_"): value})
 
 
 class Metadata(MutableMapping[str, Any]):
@@ -150,6 +172,8 @@ class Node:
     skew = _Property[Array, ArrayLike]()
     node_camera = _Property[NodeCamera | None, NodeCamera | None]()
     pre_matrix = _Property[Array | None, ArrayLike | None]()
+    world_position = _WorldProperty()
+    world_orientation = _WorldProperty()
 
     def __init__(self, scene: SceneBase, target: int | str) -> None:
         self.scene = scene
@@ -205,6 +229,10 @@ class Node:
             is_top = replica.tree["id"][row] in (0, replica.top)
             return None if is_top else Node(self.scene, int(replica.tree["parent"][row]))
 
+    @parent.setter
+    def parent(self, parent: Node | None) -> None:
+        self.reparent(parent or self.scene.root)
+
     @property
     def children(self) -> list[Node]:
         """In draw order."""
@@ -251,16 +279,6 @@ class Node:
             return property_value(replica.worlds.matrices(np.array([replica.row(self.target)]))[0])
 
     @property
-    def world_position(self) -> Array:
-        with self.scene.reading() as replica:
-            return property_value(replica.worlds.position(replica.row(self.target)))
-
-    @property
-    def world_orientation(self) -> Array:
-        with self.scene.reading() as replica:
-            return property_value(replica.worlds.parts(replica.row(self.target))[0])
-
-    @property
     def world_scale(self) -> Array:
         with self.scene.reading() as replica:
             return property_value(replica.worlds.parts(replica.row(self.target))[1])
@@ -298,9 +316,9 @@ class Node:
     def set_world(self, position: ArrayLike | None = None, orientation: ArrayLike | None = None) -> None:
         self._command("SetWorld", position=position, orientation=orientation)
 
-    def look_at(self, target: ArrayLike, up: ArrayLike = (0, 1, 0)) -> None:
-        """Points the node's -Z at a world position."""
-        self._command("LookAt", target=target, up=up)
+    def look_at(self, target: ArrayLike | Node, up: ArrayLike = (0, 1, 0)) -> None:
+        """Points the node's -Z at a world position, or at where the replica has another node."""
+        self._command("LookAt", target=target.world_position if isinstance(target, Node) else target, up=up)
 
     def save_initial(self) -> None:
         self._command("SaveInitial")

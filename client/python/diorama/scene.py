@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote
 
 from ._link import Address, Link, Trust
 from ._outbox import Kind
@@ -169,10 +169,15 @@ def connect(
 ) -> Scene:
     """Connects to a scene of a running daemon, and returns once the replica holds its view.
 
+    `scene` is its name, or the editor's link to it.
     docs/python-client.md explains the options. `clock`, `tick_rate` and `in_memory` count only if it is created.
     """
-    if "://" in scene or scene.startswith("unix:"):
-        raise InvalidArgument(f"{scene!r} is an address; call connect(SCENE, ADDRESS)", field="scene")
+    if "://" in scene or scene.startswith("unix:/"):
+        server, _, fragment = scene.partition("#")
+        link = dict(parse_qsl(fragment))
+        if "scene" not in link:
+            raise InvalidArgument(f"{server!r} is an address; call connect(SCENE, ADDRESS)", field="scene")
+        scene, token = link["scene"], token or link.get("token")
     address = Address.parse(server or os.getenv("DIORAMA_SERVER") or _DEFAULT_SERVER)
     # To the server, a tick rate of 0 means its own default.
     settings = {"clock": clock, "tick_rate": tick_rate or 0, "in_memory": in_memory}

@@ -19,6 +19,8 @@ def test_closing_a_private_scene_stops_its_daemon_and_keeps_its_data(tmp_path):
     with diorama.start("lab <1>", data=tmp_path) as scene:
         scene.add("/kept")
         assert scene.url == f"{scene.server}/#scene=lab%20%3C1%3E"
+        with diorama.connect(scene.url) as by_link:
+            assert "/kept" in by_link
         assert "lab &lt;1&gt;</a>" in scene._repr_html_()
     with pytest.raises(diorama.Unavailable):
         diorama.connect("main", scene.server)
@@ -70,8 +72,19 @@ def test_a_daemon_that_cannot_start_says_why():
         diorama.start(arguments=["--no-such-flag"])
 
 
+def manual_examples():
+    return re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/python-client.md").read_text(), re.DOTALL)
+
+
+def test_the_manuals_other_examples_run_one_after_another(tmp_path):
+    program = "\n".join(["import diorama, numpy as np; scene = diorama.start(clock='manual')", *manual_examples()[1:]])
+    program += "\nscene.sync(); print(hand.path, hand.metadata['owner'], mask.any())"
+    assert "/crate/hand ada True" in output_of(python("-c", program, cwd=tmp_path))
+    assert (tmp_path / "frame.png").exists()
+
+
 def test_the_manuals_first_example_serves_its_object_until_ctrl_c():
-    example = re.search(r"```python\n(.*?)```", (CHECKOUT / "docs/python-client.md").read_text(), re.DOTALL)[1]
+    example = manual_examples()[0]
     assert len([line for line in example.splitlines() if line]) <= 5
     process = python("-c", example)
     try:

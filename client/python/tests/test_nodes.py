@@ -153,6 +153,17 @@ def test_entities_are_changed_moved_and_detached(scene):
     assert_close([lamp.color, other.color], [[1, 0, 0, 1]] * 2)
 
 
+def test_the_parent_and_world_values_can_be_assigned(scene):
+    turned = scene.add("/turned", position=(1, 0, 0), orientation=rotations.about((0, 1, 0), 90))
+    node = scene.add("/node")
+    node.parent = turned
+    node.world_position, node.world_orientation = (1, 0, 2), (0, 0, 0, 1)
+    assert_close(node.position, [-2, 0, 0])
+    assert_close(node.orientation, rotations.about((0, 1, 0), -90))
+    node.look_at(scene.add("/target", position=(1, 0, 9)))
+    assert_close(node.world @ [0, 0, -1, 0], [0, 0, 1, 0])
+
+
 def test_a_batch_is_one_revision_and_its_new_nodes_can_be_used_inside(scene):
     before = scene.revision
     with scene.batch() as batch:
@@ -264,7 +275,10 @@ def test_more_ids_are_reserved_when_they_run_out(scene):
         (lambda s: s.add("/a", position="up"), "position: must be numbers"),
         (lambda s: s.add("/a", position=(0, np.nan, 0)), "position.*finite"),
         (lambda s: s.add("/a", position=(0, 1e300, 0)), "position.*finite"),
-        (lambda s: s.add("/a", positon=(0, 0, 0)), "positon: is not a property; those are name, position"),
+        (lambda s: s.add("/a", positon=(0, 0, 0)), r"positon: is unknown; did you mean position\?"),
+        (lambda s: s.add_box("/a", colour=(0, 0, 0)), r"did you mean color\?"),
+        (lambda s: s.add("/a", wxyz=(1, 0, 0, 0)), "wxyz: is not a property; those are name, position"),
+        (lambda s: s.add_clip("clip", []), "tracks: each must be a Track"),
         (lambda s: s.add("/a", visible="no"), "visible: must be of the type bool"),
         (lambda s: s.add("/a", z_order=0.5), "z_order: must be of the type int"),
         (lambda s: s.add("/a", compose="both"), "compose: must be one of matrix, components"),

@@ -93,11 +93,12 @@ def test_a_mesh_is_seen_from_both_sides_in_its_srgb_vertex_colours(scene):
         assert scene.render(**FRONT | {"position": (0, 0, z)}).color[16, 16].tolist() == [200, 100, 50, 255]
 
 
-@pytest.mark.parametrize("form", ["uint8", "float", "path", "bytes"])
+@pytest.mark.parametrize("form", ["uint8", "float", "path", "bytes", "palette"])
 def test_a_texture_is_the_right_way_up(scene, tmp_path, form):
     pixels, file = QUARTERS.repeat(16, axis=0).repeat(16, axis=1), tmp_path / "texture.png"
     PIL.Image.fromarray(pixels).save(file)
-    texture = {"uint8": pixels, "float": pixels / 255, "path": file, "bytes": file.read_bytes()}[form]
+    forms = {"uint8": pixels, "float": pixels / 255, "path": file, "bytes": file.read_bytes()}
+    texture = forms.get(form, PIL.Image.fromarray(pixels).quantize())
     scene.add_mesh("/sheet", SQUARE, FACES, uv=[[0, 1], [1, 1], [1, 0], [0, 0]], texture=texture, unlit=True)
     assert np.array_equal(scene.render(**FRONT).color[8::16, 8::16, :3], QUARTERS)
     scene["/sheet"].destroy()
@@ -114,6 +115,16 @@ def test_points_lines_and_instances_land_where_they_were_put(scene):
     assert (picture.ids == cloud.id).sum() == 2 * 4 * 4
     assert picture.ids[15, [4, 16, 28]].tolist() == [lines.id, 0, lines.id]
     assert picture.ids[24, [8, 16, 24]].tolist() == [boxes.id, 0, boxes.id]
+
+
+def test_a_frames_own_points_make_a_cloud_and_an_empty_cloud_clears_it(scene):
+    box = scene.add_box("/box", color="#336699", unlit=True)
+    before = scene.render(**FRONT)
+    box.destroy()
+    cloud = scene.add_points("/cloud", before.world_points(), before.color, point_size=1)
+    assert np.array_equal(scene.render(**FRONT).color, before.color)
+    assert scene.add_points("/cloud", []) == cloud
+    assert cloud.entities == ()
 
 
 def test_the_shapes_have_the_sizes_that_they_were_given(scene):

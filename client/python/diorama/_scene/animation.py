@@ -64,7 +64,9 @@ def _key_rows(columns: Mapping[str, ArrayLike | None], count: int) -> list[Table
     return rows
 
 
-def _track_to_wire(track: Track) -> Table:
+def _track_to_wire(track: object) -> Table:
+    if not isinstance(track, Track):
+        raise InvalidArgument(f"each must be a Track, given as its own argument, not {track!r:.60}", field="tracks")
     times = as_rows(track.times, np.float64, None, "times").tolist()
     keys = _key_rows({name: getattr(track, name) for name in _KEY_FIELDS}, len(times))
     before, after = (_key_rows(tangents or {}, len(times)) for tangents in (track.in_tangents, track.out_tangents))

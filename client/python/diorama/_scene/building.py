@@ -204,9 +204,26 @@ class Building(Transfers):
     def add_points(
         self, path: str, points: ArrayLike, colors: Color | None = None, *, point_size: float = 3.0, **options: Any
     ) -> Node:
-        """A point cloud: (n, 3) points, with one colour or one for each. `point_size` is in pixels."""
-        geometry = self.upload_geometry(points, topology="points", colors=colors, point_size=point_size)
+        """A point cloud: (n, 3) or (height, width, 3) points, with one colour or one for each.
+
+        Points that are not finite are left out. `point_size` is in pixels.
+        """
+        cloud = as_numbers(points, np.float32, field="points")
+        cloud = as_rows(cloud.reshape(-1, cloud.shape[-1]) if cloud.ndim == 3 else cloud, np.float32, 3, "points")
+        finite = np.isfinite(cloud).all(axis=1)
+        if colors is not None:
+            colors = assets.vertex_colors(colors, len(cloud))[finite]
+        if not finite.any():
+            return self._add_empty(path, options)
+        geometry = self.upload_geometry(cloud[finite], topology="points", colors=colors, point_size=point_size)
         return self._add_geometry(path, geometry, colors, {"unlit": True} | options)
+
+    def _add_empty(self, path: str, options: dict[str, Any]) -> Node:
+        with self.batch():
+            # The new mesh replaces any earlier one, so there is exactly one to detach.
+            node = self.add_shape(path, "box", **options)
+            node.detach("mesh")
+        return node
 
     def add_lines(self, path: str, points: ArrayLike, colors: Color | None = None, **options: Any) -> Node:
         """One line through (n, 3) points, or m separate lines through (m, n, 3). Colours are one, or one a point."""
