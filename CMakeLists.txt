@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(Diorama VERSION 0.1.0 DESCRIPTION "A networked scene server" LANGUAGES CXX)
 
+option(DIORAMA_EDITOR "Build the browser editor into the daemon, which needs Node and npm" ON)
 option(DIORAMA_TESTS "Build the tests" OFF)
 option(DIORAMA_BENCH "Build the benchmarks, which need their peers installed" OFF)
 option(DIORAMA_WERROR "Make warnings errors, with the compiler that CI uses" OFF)
@@ -11,7 +12,9 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(schemas)
-include(client/web/Web.cmake)
+if(DIORAMA_EDITOR OR DIORAMA_TESTS)
+  include(client/web/Web.cmake)
+endif()
 add_subdirectory(protocol)
 add_subdirectory(sockets)
 add_subdirectory(server)

@@ -31,6 +31,8 @@ diorama_library(frames frames diorama::http diorama::render PkgConfig::deflate P
 diorama_library(asset_service asset_service diorama::http diorama::spatial)
 diorama_library(gltf gltf diorama::scheduler diorama::spatial diorama::model_file absl::strings draco::draco)
 diorama_library(models models diorama::gltf diorama::asset_service)
-diorama_library(server embed diorama::models diorama::frames diorama::asset_service diorama::http diorama::net)
+add_subdirectory(editor)
+diorama_library(server embed
+  diorama::editor diorama::models diorama::frames diorama::asset_service diorama::http diorama::net)
 
 diorama_program(dioramad main diorama::server CLI11::CLI11)

@@ -9,6 +9,7 @@
 #include "server/asset_service/durable_assets.hpp"
 #include "server/embed/token_policy.hpp"
 #include "server/frames/frame_messages.hpp"
+#include "server/editor/editor_routes.hpp"
 #include "server/frames/frame_routes.hpp"
 #include "server/frames/frame_service.hpp"
 #include "server/host/session.hpp"
@@ -173,6 +174,7 @@ private:
         add_frame_routes(router_, *directory_, *frames_);
         add_history_routes(router_, *directory_, journal_.get());
         add_model_routes(router_, *directory_, *models_);
+        add_editor_routes(router_);
     }
 
     Service service() {

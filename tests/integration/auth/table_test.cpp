@@ -88,6 +88,8 @@ std::vector<RouteRow> route_rows() {
     const std::string scene = " /v1/scenes/{scene}";
     constexpr int draws_nothing = 503;
     return {{"GET /healthz", anyone},
+            {"GET /", anyone, "", "", 0},
+            {"GET /editor/{file}", anyone, "", "", 0},
             {"GET /v1/me", ".u........"},
             {"GET /v1", any_token},
             {"GET /v1/renderer", any_token},
