@@ -196,3 +196,15 @@ def test_a_scene_that_ended_with_its_daemon_starts_afresh():
                 orphan.wait()
             scene.create("new")
             assert [node.name for node in scene] == ["new"]
+
+
+def test_a_delta_that_does_not_fit_is_mended_by_a_snapshot(scene, join):
+    node = scene.add("/node")
+    damaged, heard = join(encoding="packed"), []
+    damaged.on_events_missed(lambda: heard.append("missed"))
+    with damaged.reading() as replica:
+        replica.clear()
+    node.position = (1, 2, 3)
+    damaged.sync()
+    assert_close(damaged["/node"].position, [1, 2, 3])
+    assert heard
