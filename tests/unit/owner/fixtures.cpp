@@ -117,8 +117,8 @@ void TestPeer::connect(SceneOwner& owner) {
     reader_.drop_chunks();
     deltas_ = 0;
     closed = false;
-    owner.connect(id_, {.user = "tester", .identity = welcome ? std::optional{welcome->identity} : std::nullopt},
-                  shared_from_this());
+    owner.connect(id_, {.user = user, .identity = welcome ? std::optional{welcome->identity} : std::nullopt},
+                  shared_from_this(), rights);
 }
 
 void TestPeer::disconnect() { owner_->disconnect(id_); }
@@ -170,10 +170,11 @@ void TestPeer::take_frame(const protocol::Frame& frame, const std::function<void
     if (on_delta) on_delta();
 }
 
-Theatre::Theatre(SceneSettings settings, std::vector<Record> stored) {
+Theatre::Theatre(SceneSettings settings, std::vector<Record> stored, std::function<bool(TokenId)> token_lives) {
     // Random timers are refused all the time, and each would say so.
     spdlog::set_level(spdlog::level::err);
     auto authority = std::make_unique<Authority>();
+    authority->check_tokens_with(std::move(token_lives));
     for (const Record& record : stored) authority->replay(record).value();
     owner = std::make_unique<SceneOwner>(StoredScene{{"theatre", settings}, protocol::SceneUid{7}},
                                          protocol::Epoch{stored.size() + 1}, std::move(authority), metrics, now);

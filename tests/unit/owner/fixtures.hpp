@@ -68,6 +68,9 @@ public:
     }
     [[nodiscard]] Tree tree() { return Tree{replica, revision}; }
 
+    std::string user = "tester";
+    Rights rights;
+
     std::deque<Output> unread;
     std::size_t writes = 0;
     bool closed = false;
@@ -99,7 +102,8 @@ private:
 
 /// A SceneOwner on a simulated clock, with a journal that syncs only when told to.
 struct Theatre {
-    explicit Theatre(SceneSettings settings = {.clock = ClockKind::manual}, std::vector<Record> stored = {});
+    explicit Theatre(SceneSettings settings = {.clock = ClockKind::manual}, std::vector<Record> stored = {},
+                     std::function<bool(TokenId)> token_lives = {});
 
     /// Does what the host does after each job.
     void run(std::chrono::milliseconds passed = {});
