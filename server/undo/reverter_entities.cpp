@@ -1,6 +1,7 @@
 // The part of Reverter that deals with entities, which can move between nodes, and must never be on two.
 
 #include <diorama/limits.hpp>
+#include <map>
 
 #include "protocol/edit/entities.hpp"
 #include "protocol/support.hpp"
@@ -11,6 +12,19 @@ namespace {
 
 Shared<Entities> shared_unless_empty(Entities entities) {
     return entities.items.empty() ? Shared<Entities>{} : Shared{std::move(entities)};
+}
+
+/// One that goes back to its position can shift those that went before it. The rows are by rising position.
+Entities in_old_order(const Entities& entities, const std::vector<const EntityRow*>& rows) {
+    Entities ordered = entities;
+    auto& items = ordered.items;
+    std::erase_if(
+        items, [&](const Entity& entity) { return std::ranges::find(rows, entity.id, &EntityRow::id) != rows.end(); });
+    for (const EntityRow* row : rows) {
+        items.insert(items.begin() + static_cast<std::ptrdiff_t>(std::min(row->position, items.size())),
+                     *std::ranges::find(entities.items, row->id, &Entity::id));
+    }
+    return ordered;
 }
 
 }  // namespace
@@ -55,15 +69,20 @@ Status Reverter::put_back_entities() {
     }
     // A node's rows run from its last entity to its first.
     const auto& rows = batch_->rows<EntityRow>();
+    std::map<Slot, std::vector<const EntityRow*>> returned;
     for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
         const auto slot = row->old.empty() ? std::nullopt : claim(*row, row->property());
         if (!slot) continue;
         DIORAMA_TRY(transaction_.spend(state_.entities[*slot]->items.size()));
         if (put_back(*slot, *row)) {
             give_back(*row, row->property());
+            returned[*slot].push_back(&*row);
         } else {
             skip(provenance_.obstacle(*slot, row->property(), {}));
         }
+    }
+    for (const auto& [slot, own] : returned) {
+        if (own.size() > 1) editor_.set<field::Entities>(slot, in_old_order(*state_.entities[slot], own));
     }
     return {};
 }

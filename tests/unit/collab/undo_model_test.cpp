@@ -39,11 +39,12 @@ public:
                 if (cells[name].value != value) cells[name] = {value, step.time};
             }
         }
-        if (push(steps_[{user, true}], std::move(step))) steps_[{user, false}].clear();
+        push(steps_[{user, true}], std::move(step));
+        steps_[{user, false}].clear();
     }
 
-    /// Returns false if there is no step.
-    bool turn(int user, bool undo) {
+    /// Returns false if there is no step. It must be told if siblings changed their order, which it does not model.
+    bool turn(int user, bool undo, bool reordered) {
         auto& steps = steps_[{user, undo}];
         if (steps.empty()) return false;
         Step back = begin(user);
@@ -52,7 +53,7 @@ public:
         for (bool waiting = true; waiting;) waiting = revert_values(step);
         while (destroy(step)) continue;
         steps.pop_back();
-        push(steps_[{user, !undo}], std::move(back));
+        if (reordered || values_of(back.before) != values()) push(steps_[{user, !undo}], std::move(back));
         return true;
     }
 
@@ -83,11 +84,9 @@ private:
         users_.push_back(user);
         return {users_.size() - 1, nodes_};
     }
-    bool push(std::vector<Step>& steps, Step step) {
+    void push(std::vector<Step>& steps, Step step) {
         step.after = nodes_;
-        if (values_of(step.before) == values()) return false;
         steps.push_back(std::move(step));
-        return true;
     }
     [[nodiscard]] bool is_later_by(const Cell& cell, const Step& step, bool same_user) const {
         return cell.time > step.time && (users_[cell.time] == users_[step.time]) == same_user;
@@ -141,6 +140,12 @@ private:
     std::map<std::pair<int, bool>, std::vector<Step>> steps_;
 };
 
+std::map<NodeId, std::uint64_t> arrivals_in(const protocol::SceneState& state) {
+    std::map<NodeId, std::uint64_t> arrivals;
+    for (const Slot slot : state.subtree(root_slot)) arrivals[state.ids[slot]] = state.arrivals[slot];
+    return arrivals;
+}
+
 Command modelled_command(RandomBatches& random, const protocol::SceneState& state, float& unique) {
     const NodeId node = random.any_node(state);
     switch (random.below(state.node_count > 8 ? 8 : 11)) {
@@ -149,7 +154,7 @@ Command modelled_command(RandomBatches& random, const protocol::SceneState& stat
         case 2: return op::Reparent{node, random.any_node(state)};
         case 3: return op::Set{node, {.position = Vec3{++unique, 0, 0}}};
         case 4: return op::Set{node, {.visible = random.below(2) == 0}};
-        case 5: return op::Set{node, {.size = Vec2{random.below(3)}}};
+        case 5: return op::Set{node, {.size = Vec2{static_cast<float>(random.below(3))}}};
         case 6:
         case 7: {
             const std::array values{"null", "1", "2"};
@@ -176,13 +181,15 @@ TEST_CASE("random edits and undos of three users agree with a naive model") {
         CAPTURE(seed, round, user, choice);
         if (choice < 5) {
             const bool undo = choice < 3;
+            const auto arrivals = arrivals_in(studio.state());
             const auto receipt = users.at(user).attempt(undo ? "{'op':'undo'}" : "{'op':'redo'}");
-            REQUIRE(code_of(receipt) == (model.turn(user, undo) ? "applied" : "conflict"));
+            REQUIRE(code_of(receipt) ==
+                    (model.turn(user, undo, arrivals != arrivals_in(studio.state())) ? "applied" : "conflict"));
             REQUIRE(NaiveUndo::read(studio.tree()) == model.values());
         } else {
             Batch commands(1 + random.below(3));
             for (Command& command : commands) command = modelled_command(random, studio.state(), unique);
-            // The model knows neither the root's own properties nor the order of siblings.
+            // The model leaves out the root's own properties, and needs each batch to change something.
             std::erase_if(commands, [&](const Command& command) {
                 const auto* set = std::get_if<op::Set>(&command.op);
                 return set != nullptr && set->node == root_id;
@@ -194,6 +201,7 @@ TEST_CASE("random edits and undos of three users agree with a naive model") {
         }
         if (random.below(5) == 0) watcher->read();
     }
+    watcher->read();
     studio.run();
     watcher->read();
     CHECK(watcher->tree().to_json() == studio.tree().to_json());
