@@ -69,3 +69,5 @@ diorama_program(diorama_example ../server/example diorama::server)
 add_dependencies(integration_embed diorama_example)
 
 diorama_web_tests(web test/*.test.ts)
+
+include(../client/python/tests/Tests.cmake)
