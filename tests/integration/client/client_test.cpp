@@ -3,7 +3,7 @@
 #include <diorama/limits.hpp>
 #include <fstream>
 
-#include "tests/integration/client/lab.hpp"
+#include "tests/support/client/lab.hpp"
 
 namespace diorama::testing {
 namespace {

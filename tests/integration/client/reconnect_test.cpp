@@ -5,8 +5,8 @@
 #include <list>
 #include <nlohmann/json.hpp>
 
-#include "tests/integration/client/lab.hpp"
-#include "tests/integration/client/proxy.hpp"
+#include "tests/support/client/lab.hpp"
+#include "tests/support/client/proxy.hpp"
 
 namespace diorama::testing {
 namespace {

@@ -3,8 +3,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "tests/integration/client/lab.hpp"
-#include "tests/integration/client/proxy.hpp"
+#include "tests/support/client/lab.hpp"
+#include "tests/support/client/proxy.hpp"
 
 namespace diorama::testing {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
@@ -22,6 +23,8 @@ public:
 
     /// While stalled, nothing passes from the server to the client.
     void stall(bool stalled);
+    /// Holds each piece of data, in either direction, for a random time up to this. The order is kept.
+    void delay(std::chrono::microseconds longest) { longest_delay_ = longest; }
     /// Ends the present connections. What a stall held back is lost.
     void cut();
     /// Lets that many more bytes reach the client, and then cuts, most likely inside a frame.
@@ -37,6 +40,7 @@ private:
     std::uint16_t port_ = 0;
     int listener_;
     std::atomic<std::size_t> allowance_ = SIZE_MAX;
+    std::atomic<std::chrono::microseconds> longest_delay_{};
 
     std::mutex mutex_;
     std::condition_variable changed_;

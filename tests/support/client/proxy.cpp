@@ -1,4 +1,4 @@
-#include "tests/integration/client/proxy.hpp"
+#include "tests/support/client/proxy.hpp"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <random>
 #include <system_error>
 
 namespace diorama::testing {
@@ -28,7 +29,7 @@ Proxy::Proxy(std::uint16_t server_port) : server_port_{server_port}, listener_{n
     auto address = loopback(0);
     auto* const generic = reinterpret_cast<sockaddr*>(&address);
     socklen_t size = sizeof address;
-    if (bind(listener_, generic, size) != 0 || listen(listener_, 16) != 0 ||
+    if (bind(listener_, generic, size) != 0 || listen(listener_, 64) != 0 ||
         getsockname(listener_, generic, &size) != 0) {
         throw std::system_error{errno, std::generic_category(), "the proxy cannot listen"};
     }
@@ -85,8 +86,12 @@ void Proxy::accept_all() {
 
 void Proxy::pump(int from, int to, bool to_client) {
     std::array<char, 16384> buffer{};
+    std::minstd_rand random{static_cast<unsigned>(from)};
     for (ssize_t received = 0; (received = recv(from, buffer.data(), buffer.size(), 0)) > 0;) {
         auto passing = static_cast<std::size_t>(received);
+        if (const auto longest = longest_delay_.load(); longest.count() > 0) {
+            std::this_thread::sleep_for(std::chrono::microseconds{random() % longest.count()});
+        }
         if (to_client) {
             std::unique_lock lock{mutex_};
             changed_.wait(lock, [&] { return !stalled_; });

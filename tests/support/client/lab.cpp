@@ -1,4 +1,4 @@
-#include "tests/integration/client/lab.hpp"
+#include "tests/support/client/lab.hpp"
 
 #include <nlohmann/json.hpp>
 #include <set>
