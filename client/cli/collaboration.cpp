@@ -28,6 +28,9 @@ Status revert(Context& context, const Arguments& arguments, Result<Receipt> (Cli
     if (!receipt) {
         auto error = std::move(receipt).error();
         error.command.reset();  // The user wrote no batch.
+        if (error.code == Errc::conflict && client->whoami().user.empty()) {
+            error.message += ". Changes are remembered by user, so give --user to each command";
+        }
         return error;
     }
     context.print(fmt::format("revision {}", raw(receipt->revision)), to_json(*receipt));
@@ -59,12 +62,12 @@ std::string participant_line(const Participant& participant) {
 
 void explain_obstacle(const Error& error) {
     if (error.obstacle.empty()) return;
-    const Obstacle& obstacle = *error.obstacle;
-    print_note(
-        error.code == Errc::locked
-            ? fmt::format("diorama: {} holds the lock on #{}. An admin can break it with `diorama unlock --force`",
-                          name_of_user(obstacle.user), raw(obstacle.node))
-            : "diorama: in the way is " + change_in_words(obstacle));
+    // The message has already said who and where.
+    if (error.code == Errc::locked) {
+        print_note("diorama: `diorama who` lists the locks, and an admin can break one with `diorama unlock --force`");
+    } else if (const Obstacle& change = *error.obstacle; !change.value.text.empty()) {
+        print_note(fmt::format("diorama: {} is now {}", quote(change.property), change.value.text));
+    }
 }
 
 Status undo(Context& context, const Arguments& arguments) { return revert(context, arguments, &Client::undo); }

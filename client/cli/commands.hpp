@@ -91,7 +91,7 @@ Status redo(Context& context, const Arguments& arguments);
 Status lock_node(Context& context, const Arguments& arguments);
 Status unlock_node(Context& context, const Arguments& arguments);
 Status who(Context& context, const Arguments& arguments);
-/// Says on stderr whose lock or change a refusal came of, if it names one.
+/// If a refusal came of someone's lock or change, says on stderr what to do, or what the value is now.
 void explain_obstacle(const Error& error);
 
 // rendering.cpp

@@ -95,10 +95,16 @@ Result<Client*> Context::connect_to_write(const std::string& scene, IfMissing if
 
 void Context::remove_new_scene() {
     if (new_scene_.empty() || !client_ || client_->status().state != ConnectionState::connected) return;
-    // The lock keeps anyone from writing between the look and the deletion.
-    const auto lease = client_->lock(root_id);
-    const auto revision = lease ? client_->sync() : lease.error();
-    if (!revision || *revision != Revision{} || !client_->delete_scene(new_scene_)) return;
+    // A lock keeps anyone from writing between the look and the deletion. One with a user's name would admit that
+    // user's other programs, so where a token gives it one, the scene stays.
+    auto options = client_options(new_scene_);
+    options.user.clear();
+    options.subscribe = false;
+    auto nobody = Client::connect(std::move(options));
+    if (!nobody || !nobody->whoami().user.empty()) return;
+    const auto lease = nobody->lock(root_id);
+    const auto revision = lease ? nobody->sync() : lease.error();
+    if (!revision || *revision != Revision{} || !nobody->delete_scene(new_scene_)) return;
     if (!options_.json) print_note(fmt::format("diorama: removed the empty scene {} again", quote(new_scene_)));
 }
 

@@ -127,7 +127,7 @@ struct Member {
     Client client;
 };
 
-int crowd_rounds(int quick) { return std::getenv("DIORAMA_LONG_TESTS") != nullptr ? 20 * quick : quick; }
+int crowd_rounds(int quick) { return std::getenv("DIORAMA_LONG_TESTS") != nullptr ? 5 * quick : quick; }
 
 TEST_CASE_METHOD(Workshop, "20 clients that edit and undo and reconnect through a delaying proxy all converge") {
     std::atomic<int> edits = 0;

@@ -165,6 +165,7 @@ TEST_CASE_METHOD(Office, "the CLI undoes and redoes a user's changes and says wh
     const auto nothing = as("cy", {"undo", "lab"});
     CHECK(nothing.status == 1);
     CHECK_THAT(nothing.err, Contains("conflict") && !Contains("command"));
+    CHECK_THAT(as("", {"undo", "lab"}).err, Contains("--user"));
 
     const auto stale = as("ada", {"apply", "lab", "-"},
                           R"({"op": "expect", "node": "crate", "unchanged_since": 1, "properties": ["position"]})");

@@ -9,8 +9,9 @@ constexpr NodeId shelf{2};
 
 /// The scene has "crate" and "shelf" under the root, at revision 1. Their handles are their ids.
 struct Editing : Script {
-    explicit Editing(std::vector<NodeId> view = {}) : Script{{.scene = "lab", .optimistic = true}} {
-        greet(first_welcome, std::move(view));
+    explicit Editing(std::vector<NodeId> view = {}, const Welcome& welcome = first_welcome)
+        : Script{{.scene = "lab", .optimistic = true}} {
+        greet(welcome, std::move(view));
         auto first = creating(1, 1, true);
         first.changes.append(creating(1, 2).changes);
         first.changes.names = {{1, 2}, {"crate", "shelf"}};
@@ -206,6 +207,31 @@ TEST_CASE("a node that is created outside the view is not shown") {
     CHECK(editing.size() == 2);
     editing.edit({op::Create{crate}});
     CHECK(editing.size() == 3);
+}
+
+TEST_CASE("a prediction follows the token's subtree and role") {
+    Welcome welcome = first_welcome;
+    welcome.subtree = crate;
+    welcome.role = GENERATE(Role::editor, Role::viewer);
+    Editing editing{{crate}, welcome};
+    editing.edit({op::Create{{}, {.name = "lid"}}, op::Create{"/lid", {.name = "knob"}}});
+    editing.edit({op::Destroy{"/"}});
+    CHECK(editing.size() == (welcome.role == Role::editor ? 4 : 2));
+    if (welcome.role == Role::editor) CHECK(editing.node("knob").path() == "/crate/lid/knob");
+}
+
+TEST_CASE_METHOD(Editing, "a run of refusals can be taken back at once and is told before its callbacks") {
+    const std::array tickets{edit(nudge()), edit(nudge())};
+    heard();
+    for (const Ticket ticket : tickets) {
+        core.on_frame(encode(Refused{ticket, {Errc::locked}}).bytes(), now);
+        CHECK(core.notices_can_wait());
+    }
+    core.on_frame(encode(moving(2, shelf, 1)).bytes(), now);
+    CHECK_FALSE(core.notices_can_wait());
+    const auto notices = core.take_notices();
+    CHECK(std::get<Update>(notices.front()).changes.size() == 2);
+    CHECK(x() == 0);
 }
 
 TEST_CASE_METHOD(Editing, "after a reconnect a batch that the first delta holds is not shown twice") {

@@ -162,7 +162,7 @@ public:
     /// Nodes that come into the view are reported as `created`, and those that drop out of it as `left`.
     Status set_view(ViewRoots view);
 
-    /// Keeps other connections from changing a subtree. Fails with `locked` if one of them holds any of it, and with
+    /// Keeps other users from changing a subtree. Fails with `locked` if another connection holds any of it, and with
     /// `conflict` if this client already has a Lease on that node.
     Result<Lease> lock(NodeRef node, LockOptions options = {});
     /// Ends someone else's lock on that node. It needs the admin role.
