@@ -67,6 +67,7 @@ NodeValues Scene::remove(Slot leaf) {
     node_slots_.erase(raw(state_.ids.take(leaf)), leaf);
     --state_.node_count;
     unlink(leaf);
+    state_.parents.edit(leaf) = root_slot;
     worlds_.forget(leaf);
     const Pose pose = state_.poses.take(leaf);
     const Pose kept_initial = state_.kept_initials.take(leaf);

@@ -22,6 +22,22 @@ private:
     std::size_t count_ = 0;
 };
 
+/// Computes the nodes from the page boundary `first` up to `end`, in storage order, for which `is_due` holds.
+void sweep(SceneState& state, std::size_t first, std::size_t end, auto&& is_due) {
+    std::array<Slot, page_slots> due;
+    for (auto page = static_cast<Slot>(first); page < end; page += page_slots) {
+        const Slot* const parents = &state.parents[page];
+        const std::size_t rows = std::min(page_slots, end - page);
+        std::size_t count = 0;
+        for (Slot row = 0; row < rows; ++row) {
+            // A free slot's parent is the root, so most ids need not be read.
+            if (parents[row] == root_slot && state.ids[page + row] == root_id) continue;
+            if (is_due(page + row, parents[row])) due[count++] = page + row;
+        }
+        compute_page_worlds(state, {due.data(), count});
+    }
+}
+
 /// A sweep in storage order is so much cheaper than a walk that it wins once this share of the nodes is stale.
 constexpr std::size_t sweep_share = 4;
 
@@ -64,17 +80,11 @@ bool WorldCache::update_subtrees(SceneState& state) {
 
 void WorldCache::update_every_node(SceneState& state) {
     // From here dirty_ holds the nodes put off because their parent comes later.
-    Queue queue{state};
-    for (Slot slot = 1; slot < state.slot_end; ++slot) {
-        if (state.ids[slot] == root_id) continue;
-        const Slot parent = state.parents[slot];
-        if (parent > slot || dirty_.contains(parent)) {
-            dirty_.insert(slot);
-        } else {
-            queue.push(slot);
-        }
-    }
-    queue.flush();
+    sweep(state, 0, state.slot_end, [&](Slot slot, Slot parent) {
+        const bool put_off = parent > slot || dirty_.contains(parent);
+        if (put_off) dirty_.insert(slot);
+        return !put_off;
+    });
     update_put_off(state);
 }
 
@@ -83,7 +93,6 @@ void WorldCache::update_in_stretches(SceneState& state) {
     for (Slot slot = 1; slot < state.slot_end; ++slot) {
         Slot above = state.parents[slot];
         if (dirty_.contains(above) || (above < slot && above / stretch_slots == slot / stretch_slots)) continue;
-        if (!state.alive(slot)) continue;
         for (; above != root_slot && !dirty_.contains(above); above = state.parents[above]) {
             dirty_.insert(above);
             state.world_flags.edit(above);  // Or its page might be replaced while another thread reads it.
@@ -96,12 +105,8 @@ void WorldCache::update_in_stretches(SceneState& state) {
     update_put_off(state);
 
     spread_((state.slot_end + stretch_slots - 1) / stretch_slots, [&](std::size_t stretch) {
-        Queue queue{state};
         const auto end = std::min<std::size_t>((stretch + 1) * stretch_slots, state.slot_end);
-        for (auto slot = static_cast<Slot>(stretch * stretch_slots); slot < end; ++slot) {
-            if (state.ids[slot] != root_id && !done.contains(slot)) queue.push(slot);
-        }
-        queue.flush();
+        sweep(state, stretch * stretch_slots, end, [&](Slot slot, Slot /*parent*/) { return !done.contains(slot); });
     });
 }
 

@@ -90,37 +90,64 @@ HWY_INLINE void compose(const Affine& parent, const Pose& pose, Affine& world) {
 
 #endif
 
-void compute_each(SceneState& state, const Slot* slots, std::size_t count) {
-    // Far enough ahead to hide a miss to memory. A parent's address needs its slot, which is fetched earlier still.
-    constexpr std::size_t ahead = 12;
+/// Far enough ahead to hide a miss to memory.
+constexpr std::size_t ahead = 12;
+
+template <class T>
+HWY_INLINE void prefetch_whole(const T& value) {
+    __builtin_prefetch(&value);
+    __builtin_prefetch(reinterpret_cast<const char*>(&value + 1) - 1);
+}
+
+/// `world` must already be writable, because making it so may replace the page that the parent is in.
+HWY_INLINE void compute_plain(SceneState& state, Slot slot, Slot parent, const Pose& pose, Affine& world) {
+    compose(state.worlds[parent], pose, world);
+    WorldFlags flags = state.world_flags[parent];
+    if (HWY_UNLIKELY(std::min({pose.scale.x, pose.scale.y, pose.scale.z}) <= 0)) {
+        flags = combine(flags, flags_of(pose.scale));
+    }
+    if (HWY_UNLIKELY(flags != state.world_flags[slot])) state.world_flags.edit(slot) = flags;
+}
+
+void compute_scattered(SceneState& state, const Slot* slots, std::size_t count) {
     for (std::size_t index = 0; index < count; ++index) {
         if (index + 2 * ahead < count) {
+            // A parent's address needs its slot, which is fetched earlier still.
             const Slot later = slots[index + 2 * ahead];
-            __builtin_prefetch(&state.parents[later]);
-            __builtin_prefetch(&state.poses[later].scale.z);
-            __builtin_prefetch(&state.poses[later]);
-            __builtin_prefetch(&state.worlds[later]);
-            __builtin_prefetch(&state.worlds[later].rows[2]);
-            const Affine& above = state.worlds[state.parents[slots[index + ahead]]];
-            __builtin_prefetch(&above);
-            __builtin_prefetch(&above.rows[2]);
+            state.parents.prefetch(later);
+            state.traits.prefetch(later);
+            prefetch_whole(state.poses[later]);
+            prefetch_whole(state.worlds[later]);
+            prefetch_whole(state.worlds[state.parents[slots[index + ahead]]]);
         }
         const Slot slot = slots[index];
         if (HWY_UNLIKELY(state.traits[slot].shaped)) {
             update_shaped_world(state, slot);
-            continue;
+        } else {
+            compute_plain(state, slot, state.parents[slot], state.poses[slot], state.worlds.edit(slot));
         }
-        const Slot parent = state.parents[slot];
-        const Pose& pose = state.poses[slot];
-        // First, because it may replace the page that the parent is in.
-        Affine& world = state.worlds.edit(slot);
-        compose(state.worlds[parent], pose, world);
+    }
+}
 
-        WorldFlags flags = state.world_flags[parent];
-        if (HWY_UNLIKELY(std::min({pose.scale.x, pose.scale.y, pose.scale.z}) <= 0)) {
-            flags = combine(flags, flags_of(pose.scale));
+void compute_in_page(SceneState& state, const Slot* slots, std::size_t count) {
+    const Slot first = slots[0] - slots[0] % page_slots;
+    const Slot* const parents = &state.parents[first];
+    const Traits* const traits = &state.traits[first];
+    const Pose* const poses = &state.poses[first];
+    Affine* const worlds = &state.worlds.edit(first);
+    for (std::size_t index = 0; index < count; ++index) {
+        if (index + 2 * ahead < count) {
+            const Slot later = slots[index + 2 * ahead] - first;
+            __builtin_prefetch(&poses[later]);
+            __builtin_prefetch(&worlds[later]);
+            prefetch_whole(state.worlds[parents[later]]);
         }
-        if (HWY_UNLIKELY(flags != state.world_flags[slot])) state.world_flags.edit(slot) = flags;
+        const Slot row = slots[index] - first;
+        if (HWY_UNLIKELY(traits[row].shaped)) {
+            update_shaped_world(state, first + row);
+        } else {
+            compute_plain(state, first + row, parents[row], poses[row], worlds[row]);
+        }
     }
 }
 
@@ -130,10 +157,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace diorama::protocol {
 
-HWY_EXPORT(compute_each);
+HWY_EXPORT(compute_scattered);
+HWY_EXPORT(compute_in_page);
 
 void compute_worlds(SceneState& state, std::span<const Slot> slots) {
-    HWY_DYNAMIC_DISPATCH(compute_each)(state, slots.data(), slots.size());
+    HWY_DYNAMIC_DISPATCH(compute_scattered)(state, slots.data(), slots.size());
+}
+
+void compute_page_worlds(SceneState& state, std::span<const Slot> slots) {
+    if (!slots.empty()) HWY_DYNAMIC_DISPATCH(compute_in_page)(state, slots.data(), slots.size());
 }
 
 }  // namespace diorama::protocol

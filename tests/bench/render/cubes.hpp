@@ -23,7 +23,7 @@ std::vector<Pose> cube_poses(int frame);
 class CubeRenderer {
 public:
     virtual ~CubeRenderer() = default;
-    /// Moves every cube, and draws them on black, with one sample and one light.
+    /// Moves every cube, and draws them on blue, with one sample and one light.
     virtual Rgba draw(const std::vector<Pose>& poses) = 0;
 };
 

@@ -39,7 +39,7 @@ Shot plain_shot() {
             .height = frame_height,
             .images = {{RenderOutput::color, ImageFormat::raw}},
             .samples = 1,
-            .background = {0, 0, 0, 1},
+            .background = {0, 0, 1, 1},
             .environment = 0,
             .shadows = false,
             .tone_mapping = false};
@@ -102,11 +102,12 @@ void check_same_cubes(const Rgba& ours, const Rgba& theirs) {
     std::size_t covered = 0;
     std::size_t different = 0;
     for (std::size_t red = 0; red < ours.size(); red += 4) {
-        covered += theirs[red] > 0 ? 1 : 0;
-        different += (ours[red] > 0) != (theirs[red] > 0) ? 1 : 0;
+        const auto shows_cube = [&](const Rgba& pixels) { return pixels[red] > 0 || pixels[red + 2] < 255; };
+        covered += shows_cube(theirs) ? 1 : 0;
+        different += shows_cube(ours) != shows_cube(theirs) ? 1 : 0;
     }
     check(covered > ours.size() / 4 / 3, "cubes cover a third of the frame");
-    check(different < covered / 20, fmt::format("both draw the same cubes, but {} pixels differ", different));
+    check(different < covered / 100, fmt::format("both draw the same cubes, but {} pixels differ", different));
 }
 
 /// The median milliseconds of each renderer, from interleaved frames. `compare` is given each round's frames.

@@ -72,7 +72,7 @@ private:
         camera.setDrawBuffer(GL_FRONT);
         camera.setReadBuffer(GL_FRONT);
         camera.setViewport(0, 0, frame_width, frame_height);
-        camera.setClearColor({0, 0, 0, 1});
+        camera.setClearColor({0, 0, 1, 1});
         camera.setComputeNearFarMode(osg::CullSettings::DO_NOT_COMPUTE_NEAR_FAR);
         camera.setProjectionMatrixAsPerspective(fov_y, double{frame_width} / frame_height, 0.1, 1000);
         camera.setViewMatrixAsLookAt({0, 0, eye_distance}, {}, {0, 1, 0});
