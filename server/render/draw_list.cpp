@@ -103,6 +103,25 @@ void append_veils(DrawList& list, const Scenery& scenery, std::vector<Veil>& vei
     }
 }
 
+bool is_evenly_lit(const DrawList& list, const Batch& batch, const Viewpoint& view) {
+    // About a degree, which is a quarter of the width of a highlight at that roughness.
+    constexpr float widest_angle = 1.F / 56;
+    constexpr float least_roughness = 0.3F;
+    if (!batch.look->flat_span || batch.pose != nullptr) return false;
+    if (view.orthographic()) return true;
+    const Bounds& bounds = batch.look->geometry->bounds;
+    const Vec4 center{center_of(bounds), 1};
+    const float radius = glm::distance(bounds.min, bounds.max) / 2;
+    return std::ranges::all_of(std::span{list.instances}.subspan(batch.first, batch.count), [&](const Instance& one) {
+        const auto& [x, y, z] = one.placement;
+        const Vec3 scales_squared{x * x + y * y + z * z};
+        const float scale = std::sqrt(std::max({scales_squared.x, scales_squared.y, scales_squared.z}));
+        const Vec3 place{glm::dot(x, center), glm::dot(y, center), glm::dot(z, center)};
+        return one.parameters.y >= least_roughness &&
+               *batch.look->flat_span * scale <= widest_angle * (glm::distance(place, view.eye) - radius * scale);
+    });
+}
+
 }  // namespace
 
 std::size_t DrawList::triangle_count() const {
@@ -144,6 +163,7 @@ DrawList list_seen(Scenery& scenery, std::span<const DrawableKey> keys, std::spa
     DrawList list;
     list.instances.reserve(opaque.size() + veils.size() + sprites.size());
     append_sorted(list, scenery, opaque);
+    for (Batch& batch : list.batches) batch.evenly_lit = is_evenly_lit(list, batch, view);
     append_veils(list, scenery, veils, view);
     append_sorted(list, scenery, sprites);
     return list;

@@ -30,6 +30,8 @@ struct Batch {
     std::size_t first = 0;
     std::size_t count = 1;
     bool mirrored = false;
+    /// Light from afar varies so little across each triangle that it need be worked out only at the corners.
+    bool evenly_lit = false;
 
     const MeshPose* pose = nullptr;
     /// The id of the pose's `instances`, here called copies.

@@ -15,6 +15,28 @@ Look flat_look(LookKind kind) {
     return {.kind = kind, .geometry = quad, .surface = {.alpha_mode = AlphaMode::blend, .double_sided = true}};
 }
 
+std::optional<float> flat_span_of(const Look& look) {
+    const Geometry& geometry = *look.geometry;
+    const Surface& surface = look.surface;
+    if (geometry.topology != Topology::triangles || geometry.normals.empty() || !geometry.colors.empty() ||
+        surface.alpha_mode != AlphaMode::opaque || surface.double_sided || surface.base_color_texture ||
+        surface.metallic_roughness_texture || surface.normal_texture || surface.occlusion_texture ||
+        surface.emissive_texture) {
+        return std::nullopt;
+    }
+    const auto vertex = [&](std::size_t corner) {
+        return geometry.indices.empty() ? corner : geometry.indices[corner];
+    };
+    float longest = 0;
+    for (std::size_t corner = 0; corner < geometry.corner_count(); ++corner) {
+        const std::size_t from = vertex(corner);
+        const std::size_t to = vertex(corner % 3 == 2 ? corner - 2 : corner + 1);
+        if (geometry.normals[from] != geometry.normals[to]) return std::nullopt;
+        longest = std::max(longest, glm::distance(geometry.positions[from], geometry.positions[to]));
+    }
+    return longest;
+}
+
 }  // namespace
 
 const Look& particle_look() {
@@ -42,6 +64,7 @@ Result<std::shared_ptr<const Look>> Looks::of(const Mesh& mesh) {
     }
     if (key.translucent) look.surface.alpha_mode = AlphaMode::blend;
     look.lit = !material.unlit && (look.geometry->topology == Topology::triangles || !look.geometry->normals.empty());
+    look.flat_span = flat_span_of(look);
     return share(std::move(key), std::move(look));
 }
 

@@ -21,6 +21,9 @@ struct Look {
     std::shared_ptr<const LoadedGeometry> geometry{};
     Surface surface{};
     bool lit = false;
+    /// The longest edge, if the look is opaque and plain and every triangle is flat. Light then varies across a
+    /// triangle only as the direction to the eye does.
+    std::optional<float> flat_span{};
     /// Orders the looks of one scene by age.
     std::uint32_t serial = 0;
 

@@ -11,8 +11,9 @@
     X(ClearNamedFramebufferuiv) X(ClipControl) X(CompileShader) X(CreateBuffers) X(CreateFramebuffers) \
     X(CreateProgram) X(CreateSamplers) X(CreateShader) X(CreateTextures) X(CreateVertexArrays) X(DeleteBuffers) \
     X(DeleteFramebuffers) X(DeleteProgram) X(DeleteSamplers) X(DeleteShader) X(DeleteTextures) \
-    X(DeleteVertexArrays) X(DepthFunc) X(DepthMask) X(Disable) X(DisableVertexArrayAttrib) X(DrawArraysInstanced) \
-    X(DrawElementsInstanced) X(Enable) X(EnableVertexArrayAttrib) X(FrontFace) X(GenerateTextureMipmap) X(GetError) \
+    X(DeleteVertexArrays) X(DepthFunc) X(DepthMask) X(Disable) X(DisableVertexArrayAttrib) X(Flush) \
+    X(DrawArraysInstancedBaseInstance) X(DrawElementsInstancedBaseInstance) \
+    X(Enable) X(EnableVertexArrayAttrib) X(FrontFace) X(GenerateTextureMipmap) X(GetError) \
     X(GetInteger64v) X(GetProgramInfoLog) X(GetProgramiv) X(GetShaderInfoLog) X(GetString) X(GetUniformLocation) \
     X(LinkProgram) X(NamedBufferData) X(NamedBufferSubData) X(NamedFramebufferDrawBuffers) \
     X(NamedFramebufferReadBuffer) X(NamedFramebufferTexture) X(NamedFramebufferTextureLayer) X(PolygonOffset) \

@@ -162,7 +162,7 @@ private:
     AssetLibrary& assets_;
     RenderCounters counters_;
     Resources resources_;
-    Painter painter_{resources_, counters_};
+    Painter painter_{resources_, counters_, context_->device().software};
     Targets targets_;
 };
 

@@ -10,6 +10,9 @@ constexpr GLuint morphs_binding = 1;
 /// A blended surface is in the depth, ids and normals wherever it could change an 8-bit colour.
 constexpr float faintest_alpha = 0.5F / 255;
 
+constexpr std::size_t corners_worth_overlapping = 100'000;
+constexpr std::size_t overlapped_parts = 4;
+
 void turn(GLenum capability, bool on) { (on ? gl::Enable : gl::Disable)(capability); }
 
 void set_state(const Look& look, Features features) {
@@ -78,7 +81,8 @@ GLenum primitive_of(Topology topology) {
 
 }  // namespace
 
-Painter::Painter(Resources& resources, RenderCounters& counters) : resources_{resources}, counters_{counters} {
+Painter::Painter(Resources& resources, RenderCounters& counters, bool software)
+    : resources_{resources}, counters_{counters}, software_{software} {
     gl::ClipControl(GL_LOWER_LEFT, GL_ZERO_TO_ONE);
     gl::BlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
     gl::PolygonOffset(1, 1);
@@ -150,12 +154,20 @@ void Painter::draw(const Geometry& geometry, const Program& program, std::size_t
     gl::Uniform1f(program.handedness, mirrored ? -1 : 1);
     const GLenum primitive = primitive_of(geometry.topology);
     const auto corners = static_cast<GLsizei>(geometry.corner_count());
-    if (geometry.indices.empty()) {
-        gl::DrawArraysInstanced(primitive, 0, corners, static_cast<GLsizei>(instances));
-    } else {
-        gl::DrawElementsInstanced(primitive, corners, GL_UNSIGNED_INT, nullptr, static_cast<GLsizei>(instances));
+    // A software driver places vertices on this thread, and its other threads fill no pixel until a flush.
+    const bool overlaps = software_ && instances * geometry.corner_count() >= corners_worth_overlapping;
+    const std::size_t parts = overlaps ? std::min(instances, overlapped_parts) : 1;
+    for (std::size_t part = 0; part < parts; ++part) {
+        const auto first = static_cast<GLuint>(instances * part / parts);
+        const auto count = static_cast<GLsizei>(instances * (part + 1) / parts - first);
+        if (geometry.indices.empty()) {
+            gl::DrawArraysInstancedBaseInstance(primitive, 0, corners, count, first);
+        } else {
+            gl::DrawElementsInstancedBaseInstance(primitive, corners, GL_UNSIGNED_INT, nullptr, count, first);
+        }
+        if (overlaps) gl::Flush();
+        ++counters_.draw_calls;
     }
-    ++counters_.draw_calls;
 }
 
 }  // namespace diorama::server::drawing

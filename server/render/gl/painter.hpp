@@ -25,7 +25,7 @@ struct Pass {
 
 class Painter {
 public:
-    Painter(Resources& resources, RenderCounters& counters);
+    Painter(Resources& resources, RenderCounters& counters, bool software);
 
     /// Leaves depth writes on, as clearing needs them.
     Status paint(const DrawList& list, const ListBuffers& buffers, const Pass& pass);
@@ -37,6 +37,7 @@ private:
 
     Resources& resources_;
     RenderCounters& counters_;
+    bool software_;
     Programs programs_;
     VertexInput input_;
 };

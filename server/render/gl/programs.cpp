@@ -19,11 +19,12 @@ constexpr const char* fragment_source =
 #include "shaders/fragment.glsl.inc"
     ;
 
-constexpr std::array feature_names{
-    "BASE_COLOR_MAP", "METAL_MAP",    "NORMAL_MAP",    "OCCLUSION_MAP", "EMISSIVE_MAP", "TRIANGLES",   "POINTS",
-    "NORMALS",        "TANGENTS",     "VERTEX_COLORS", "SKIN",          "MORPHS",       "COPIES",      "SPRITE",
-    "PARTICLE",       "DOUBLE_SIDED", "MASK",          "BLEND",         "LIT",          "ENVIRONMENT", "SUN",
-    "SHADOW",         "LAMPS",        "TONE_MAPPING",  "DATA_PASS",     "SHADOW_PASS"};
+constexpr std::array feature_names{"BASE_COLOR_MAP", "METAL_MAP",  "NORMAL_MAP", "OCCLUSION_MAP", "EMISSIVE_MAP",
+                                   "TRIANGLES",      "POINTS",     "NORMALS",    "TANGENTS",      "VERTEX_COLORS",
+                                   "SKIN",           "MORPHS",     "COPIES",     "SPRITE",        "PARTICLE",
+                                   "DOUBLE_SIDED",   "MASK",       "BLEND",      "LIT",           "CORNER_LIT",
+                                   "ENVIRONMENT",    "SUN",        "SHADOW",     "LAMPS",         "TONE_MAPPING",
+                                   "DATA_PASS",      "SHADOW_PASS"};
 static_assert(feature_names.size() == raw(Feature::shadow_pass) + 1);
 
 constexpr std::size_t most_programs = 512;
@@ -53,7 +54,8 @@ std::string log_of(const Object& object, decltype(gl::GetShaderInfoLog) read) {
 
 Result<Program> link_program(Features features) {
     const std::string head = preamble(features);
-    const Object vertex = compile_stage(GL_VERTEX_SHADER, {head.c_str(), common_source, vertex_source});
+    const Object vertex =
+        compile_stage(GL_VERTEX_SHADER, {head.c_str(), common_source, lighting_source, vertex_source});
     const Object fragment =
         compile_stage(GL_FRAGMENT_SHADER, {head.c_str(), common_source, lighting_source, fragment_source});
     const GLuint name = gl::CreateProgram();
@@ -118,7 +120,8 @@ Features features_of(const Batch& batch, Features pass) {
         .set(double_sided, oriented && surface.double_sided)
         .set(mask, masked)
         .set(blend, in_color && look.blends())
-        .set(lit, shaded);
+        .set(lit, shaded)
+        .set(corner_lit, shaded && batch.evenly_lit && !pass.has(lamps));
 }
 
 Result<const Program*> Programs::with(Features features) {

@@ -33,6 +33,7 @@ enum class Feature : std::uint8_t {
     mask,
     blend,
     lit,
+    corner_lit,
     // Pass
     environment,
     sun,

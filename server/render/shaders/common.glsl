@@ -28,7 +28,15 @@ layout(std140, binding = 0) uniform Frame {
 // Which values pass between the stages. A software rasteriser pays for each, for every triangle.
 #define MAPPED (BASE_COLOR_MAP == 1 || METAL_MAP == 1 || NORMAL_MAP == 1 || OCCLUSION_MAP == 1 || EMISSIVE_MAP == 1)
 #define WITH_UVS (MAPPED || PARTICLE == 1)
-#define WITH_POSITION (LIT == 1 || DATA_PASS == 1)
+// With CORNER_LIT the vertex stage works out the light, and leaves at most the shadow to the fragment stage.
+#define CORNER_COLORED (CORNER_LIT == 1 && SHADOW == 0)
+#define PIXEL_LIT (LIT == 1 && CORNER_LIT == 0)
+#define WITH_POSITION ((LIT == 1 && !CORNER_COLORED) || DATA_PASS == 1)
+#define WITH_NORMAL (NORMALS == 1 && !CORNER_COLORED)
+
+vec3 direction_to_eye(vec3 position) {
+    return frame.eye.w > 0.0 ? -frame.forward.xyz : -position * inversesqrt(max(dot(position, position), 1e-30));
+}
 
 vec3 unit_or(vec3 vector, vec3 fallback) {
     float largest = max(max(abs(vector.x), abs(vector.y)), abs(vector.z));

@@ -1,6 +1,11 @@
 // Shades a fragment for one of three passes: colour, data (depth, ids and normals), or a shadow map.
 
-#if VERTEX_COLORS
+#if CORNER_COLORED
+in vec3 corner_color;
+#elif CORNER_LIT
+in vec3 corner_light;
+in vec3 corner_sunlight;
+#elif VERTEX_COLORS
 in vec4 tint;
 #else
 flat in vec4 tint;
@@ -8,7 +13,7 @@ flat in vec4 tint;
 #if WITH_POSITION
 in vec3 position;
 #endif
-#if NORMALS
+#if WITH_NORMAL
 in vec3 normal;
 #endif
 #if TANGENTS
@@ -17,7 +22,7 @@ in vec4 tangent;
 #if WITH_UVS
 in vec4 uvs;
 #endif
-#if LIT
+#if PIXEL_LIT
 flat in vec2 metal_and_roughness;
 #endif
 
@@ -42,12 +47,12 @@ uniform vec2 map_offsets[5];
 uniform float alpha_cutoff;
 uniform float normal_scale;
 uniform float occlusion_strength;
-uniform vec3 emissive;
 
 #if MAPPED
 vec2 uv_of(int map) { return map_transforms[map] * uvs + map_offsets[map]; }
 #endif
 
+#if !CORNER_LIT
 vec4 base_color() {
     vec4 color = tint;
 #if BASE_COLOR_MAP
@@ -58,12 +63,9 @@ vec4 base_color() {
 #endif
     return clamp(color, 0.0, 1.0);
 }
+#endif
 
 #if WITH_POSITION
-vec3 direction_to_eye() {
-    return frame.eye.w > 0.0 ? -frame.forward.xyz : -position * inversesqrt(max(dot(position, position), 1e-30));
-}
-
 float side() { return DOUBLE_SIDED == 0 || gl_FrontFacing ? 1.0 : -1.0; }
 
 // Of the side that is seen, before the normal map.
@@ -102,17 +104,15 @@ vec3 mapped_normal(vec3 n) {
 }
 #endif
 
-#if LIT
+#if PIXEL_LIT
 vec3 shaded(vec3 base) {
     vec2 factors = metal_and_roughness;
 #if METAL_MAP
     factors *= texture(metal_map, uv_of(1)).bg;
 #endif
-    vec3 to_eye = direction_to_eye();
+    vec3 to_eye = direction_to_eye(position);
     vec3 plain_normal = surface_normal(to_eye);
-    // A point light's highlight on a perfect mirror would have no size.
-    Shading at = Shading(position, mapped_normal(plain_normal), to_eye, base * (1.0 - factors.x),
-                         mix(vec3(0.04), base, factors.x), max(factors.y, 0.05));
+    Shading at = shading_of(position, mapped_normal(plain_normal), to_eye, base, factors);
 
     vec3 light = emissive;
 #if EMISSIVE_MAP
@@ -126,7 +126,7 @@ vec3 shaded(vec3 base) {
     light += ambient * from_environment(at);
 #endif
 #if SUN
-    vec3 sunlight = frame.sun.radiance.rgb * reflected(at, -frame.sun.direction.xyz);
+    vec3 sunlight = from_sun(at);
 #if SHADOW
     sunlight *= sunlit(position, plain_normal);
 #endif
@@ -135,25 +135,24 @@ vec3 shaded(vec3 base) {
 #if LAMPS
     for (int lamp = 0; lamp < frame.lamp_count; ++lamp) light += from_lamp(at, frame.lamps[lamp]);
 #endif
-    light = min(light, 1e20) * frame.exposure;
-#if TONE_MAPPING
-    light = tone_mapped(light);
-#endif
-    return clamp(light, 0.0, 1.0);
+    return exposed(light);
 }
 #endif
 
-vec3 to_srgb(vec3 linear) {
-    vec3 curved = 1.055 * pow(max(linear, 0.003), vec3(1.0 / 2.4)) - 0.055;
-    return mix(curved, linear * 12.92, lessThanEqual(linear, vec3(0.0031308)));
+#if CORNER_COLORED
+void main() { out_color = vec4(corner_color, 1); }
+#elif CORNER_LIT
+void main() {
+    float share = sunlit(position, surface_normal(direction_to_eye(position)));
+    out_color = vec4(to_srgb(exposed(corner_light + share * corner_sunlight)), 1);
 }
-
+#else
 void main() {
     vec4 base = base_color();
 #if DATA_PASS
     out_depth = dot(position, frame.forward.xyz);
     out_node = node;
-    out_normal = vec4(mapped_normal(surface_normal(direction_to_eye())), 0);
+    out_normal = vec4(mapped_normal(surface_normal(direction_to_eye(position))), 0);
 #elif !SHADOW_PASS
 #if LIT
     base.rgb = shaded(base.rgb);
@@ -166,3 +165,4 @@ void main() {
     if (base.a < alpha_cutoff) discard;
 #endif
 }
+#endif

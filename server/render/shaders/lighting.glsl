@@ -1,5 +1,7 @@
 // glTF's metallic-roughness model, in linear light.
 
+uniform vec3 emissive;
+
 struct Shading {
     vec3 position;
     vec3 normal;
@@ -8,6 +10,13 @@ struct Shading {
     vec3 reflectance;  // Head-on
     float roughness;
 };
+
+Shading shading_of(vec3 position, vec3 normal, vec3 to_eye, vec3 base, vec2 metal_and_roughness) {
+    float metal = metal_and_roughness.x;
+    // A point light's highlight on a perfect mirror would have no size.
+    return Shading(position, normal, to_eye, base * (1.0 - metal), mix(vec3(0.04), base, metal),
+                   max(metal_and_roughness.y, 0.05));
+}
 
 // What a light of radiance 1 from `to_light` sends to the eye: Lambert, and GGX with Smith's masking.
 vec3 reflected(Shading at, vec3 to_light) {
@@ -26,6 +35,8 @@ vec3 reflected(Shading at, vec3 to_light) {
     vec3 fresnel = mix(at.reflectance, vec3(1), grazing2 * grazing2 * grazing);
     return ((1.0 - fresnel) * at.diffuse / pi + fresnel * (distribution * visibility)) * lit;
 }
+
+vec3 from_sun(Shading at) { return frame.sun.radiance.rgb * reflected(at, -frame.sun.direction.xyz); }
 
 vec3 from_lamp(Shading at, Lamp lamp) {
     vec3 offset = mix(-lamp.direction.xyz, lamp.position.xyz - at.position, bvec3(lamp.position.w > 0.0));
@@ -107,4 +118,17 @@ vec3 tone_mapped(vec3 color) {
     float new_peak = knee + (1.0 - knee) * excess / (excess + 1.0 - knee);
     float lost = peak - new_peak;
     return mix(color * (new_peak / peak), vec3(new_peak), lost / (lost + 6.0));
+}
+
+vec3 exposed(vec3 light) {
+    light = min(light, 1e20) * frame.exposure;
+#if TONE_MAPPING
+    light = tone_mapped(light);
+#endif
+    return clamp(light, 0.0, 1.0);
+}
+
+vec3 to_srgb(vec3 linear) {
+    vec3 curved = 1.055 * pow(max(linear, 0.003), vec3(1.0 / 2.4)) - 0.055;
+    return mix(curved, linear * 12.92, lessThanEqual(linear, vec3(0.0031308)));
 }

@@ -29,7 +29,12 @@ layout(std430, binding = 0) readonly buffer Deformations { vec4 deformations[]; 
 layout(std430, binding = 1) readonly buffer MorphTargets { float morph_offsets[]; };
 #endif
 
-#if VERTEX_COLORS
+#if CORNER_COLORED
+out vec3 corner_color;
+#elif CORNER_LIT
+out vec3 corner_light;
+out vec3 corner_sunlight;
+#elif VERTEX_COLORS
 out vec4 tint;
 #else
 flat out vec4 tint;
@@ -37,7 +42,7 @@ flat out vec4 tint;
 #if WITH_POSITION
 out vec3 position;
 #endif
-#if NORMALS
+#if WITH_NORMAL
 out vec3 normal;
 #endif
 #if TANGENTS
@@ -46,7 +51,7 @@ out vec4 tangent;
 #if WITH_UVS
 out vec4 uvs;
 #endif
-#if LIT
+#if PIXEL_LIT
 flat out vec2 metal_and_roughness;
 #endif
 #if DATA_PASS
@@ -91,13 +96,37 @@ vec3 turn_normal(mat3 m, vec3 n) {
     return unit_or(turned * handedness, vec3(0));
 }
 
+#if CORNER_LIT
+void light_corner(vec3 from_eye, vec3 facing) {
+    vec3 base = clamp(instance_color.rgb, 0.0, 1.0);
+    vec3 to_eye = direction_to_eye(from_eye);
+    Shading at = shading_of(from_eye, facing == vec3(0) ? to_eye : facing, to_eye, base, instance_parameters.xy);
+    vec3 light = emissive;
+    vec3 sunlight = vec3(0);
+#if ENVIRONMENT
+    light += frame.environment * from_environment(at);
+#endif
+#if SUN
+    sunlight = from_sun(at);
+#endif
+#if CORNER_COLORED
+    corner_color = to_srgb(exposed(light + sunlight));
+#else
+    corner_light = light;
+    corner_sunlight = sunlight;
+#endif
+}
+#endif
+
 void main() {
     mat4x3 world = to_world();
     mat3 linear = mat3(world);
     vec3 from_eye = linear * morphed(vertex_position, 0) + (world[3] - frame.eye.xyz);
     gl_Position = clip_from_eye * vec4(from_eye, 1);
 
-#if VERTEX_COLORS
+#if CORNER_LIT
+    light_corner(from_eye, turn_normal(linear, vertex_normal));
+#elif VERTEX_COLORS
     tint = instance_color * vertex_color;
 #else
     tint = instance_color;
@@ -105,7 +134,7 @@ void main() {
 #if WITH_POSITION
     position = from_eye;
 #endif
-#if NORMALS
+#if WITH_NORMAL
     normal = turn_normal(linear, morphed(vertex_normal, 1));
 #endif
 #if TANGENTS
@@ -116,7 +145,7 @@ void main() {
 #elif WITH_UVS
     uvs = vertex_uvs;
 #endif
-#if LIT
+#if PIXEL_LIT
     metal_and_roughness = instance_parameters.xy;
 #endif
 #if DATA_PASS

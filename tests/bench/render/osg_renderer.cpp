@@ -10,14 +10,6 @@
 namespace diorama::bench {
 namespace {
 
-struct ReadPixels final : osg::Camera::DrawCallback {
-    void operator()(osg::RenderInfo& /*info*/) const override {
-        glReadPixels(0, 0, frame_width, frame_height, GL_RGBA, GL_UNSIGNED_BYTE, bottom_up.data());
-    }
-
-    mutable Rgba bottom_up = Rgba(std::size_t{4} * frame_width * frame_height);
-};
-
 /// One shared vertex buffer, back faces culled, and pixels read straight from an off-screen buffer.
 class OsgRenderer final : public CubeRenderer {
 public:
@@ -48,9 +40,9 @@ public:
         viewer_.frame();
 
         constexpr std::size_t row_bytes = std::size_t{4} * frame_width;
-        Rgba pixels(reader_->bottom_up.size());
-        for (std::size_t y = 0; y < frame_height; ++y) {
-            std::copy_n(&reader_->bottom_up[(frame_height - 1 - y) * row_bytes], row_bytes, &pixels[y * row_bytes]);
+        Rgba pixels(row_bytes * frame_height);
+        for (std::uint32_t y = 0; y < frame_height; ++y) {
+            std::copy_n(image_->data(0, frame_height - 1 - y), row_bytes, &pixels[y * row_bytes]);
         }
         return pixels;
     }
@@ -60,27 +52,25 @@ private:
         const osg::ref_ptr<osg::GraphicsContext::Traits> traits = new osg::GraphicsContext::Traits;
         traits->readDISPLAY();
         traits->setUndefinedScreenDetailsToDefaultScreen();
-        traits->width = frame_width;
-        traits->height = frame_height;
-        traits->alpha = 8;
+        traits->width = traits->height = 1;
         traits->pbuffer = true;
         traits->doubleBuffer = false;
         const osg::ref_ptr<osg::GraphicsContext> context = osg::GraphicsContext::createGraphicsContext(traits);
         check(context.valid(), "OpenSceneGraph has an X display");
 
         camera.setGraphicsContext(context);
-        camera.setDrawBuffer(GL_FRONT);
-        camera.setReadBuffer(GL_FRONT);
+        image_->allocateImage(frame_width, frame_height, 1, GL_RGBA, GL_UNSIGNED_BYTE);
+        camera.setRenderTargetImplementation(osg::Camera::FRAME_BUFFER_OBJECT);
+        camera.attach(osg::Camera::COLOR_BUFFER, image_);
         camera.setViewport(0, 0, frame_width, frame_height);
         camera.setClearColor({0, 0, 1, 1});
         camera.setComputeNearFarMode(osg::CullSettings::DO_NOT_COMPUTE_NEAR_FAR);
         camera.setProjectionMatrixAsPerspective(fov_y, double{frame_width} / frame_height, 0.1, 1000);
         camera.setViewMatrixAsLookAt({0, 0, eye_distance}, {}, {0, 1, 0});
-        camera.setFinalDrawCallback(reader_);
     }
 
     std::vector<osg::ref_ptr<osg::MatrixTransform>> nodes_{cube_count};
-    osg::ref_ptr<ReadPixels> reader_ = new ReadPixels;
+    osg::ref_ptr<osg::Image> image_ = new osg::Image;
     osgViewer::Viewer viewer_;
 };
 
