@@ -23,6 +23,16 @@ void add_field(flatbuffers::FlatBufferBuilder& builder, const Field& field) {
     }
 }
 
+/// The builder grows by just what a large vector needs, and would copy it all again for the few bytes that follow.
+void make_room(flatbuffers::FlatBufferBuilder& builder, std::size_t bytes) {
+    constexpr std::size_t large_bytes = 64 << 10U;
+    if (bytes < large_bytes) return;
+    const std::size_t size = builder.GetSize();
+    std::uint8_t* unused = nullptr;
+    builder.CreateUninitializedVector(bytes + large_bytes, 1, &unused);
+    builder.PopBytes(builder.GetSize() - size);
+}
+
 }  // namespace
 
 struct Writer::State {
@@ -37,6 +47,7 @@ Offset Writer::string(std::string_view text) { return state_->builder.CreateStri
 
 Offset Writer::inline_vector(const void* elements, std::size_t count, std::size_t size, std::size_t alignment) {
     auto& builder = state_->builder;
+    make_room(builder, count * size);
     builder.ForceVectorAlignment(count, size, alignment);
     builder.StartVector(count * size, 1);
     if (count > 0) builder.PushBytes(static_cast<const std::uint8_t*>(elements), count * size);

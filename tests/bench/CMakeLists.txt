@@ -4,8 +4,10 @@ diorama_program(bench_scheduler scheduler diorama::bench_harness diorama::owner)
 diorama_program(bench_store store diorama::bench_harness diorama::test_support diorama::host diorama::history)
 add_dependencies(bench_store dioramad)
 
-diorama_program(bench_soak soak diorama::bench_harness diorama::test_support diorama::client)
-add_dependencies(bench_soak dioramad)
+foreach(group scale soak)
+  diorama_program(bench_${group} ${group} diorama::bench_harness diorama::test_support diorama::client)
+  add_dependencies(bench_${group} dioramad)
+endforeach()
 
 diorama_library(bench_workload stream/workload diorama::base)
 diorama_program(bench_stream_server stream/server diorama::bench_workload diorama::server)

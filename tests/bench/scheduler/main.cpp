@@ -26,7 +26,11 @@ double tick_seconds(Authority& scene, int ticks = 1) {
     std::vector<double> seconds(samples);
     for (double& sample : seconds) {
         sample = cpu_seconds([&] {
-            for (int tick = 0; tick < ticks; ++tick) scene.tick(dt);
+            for (int tick = 0; tick < ticks; ++tick) {
+                scene.tick(dt);
+                // A tick leaves this to whoever next reads a world value.
+                scene.scene().update_worlds();
+            }
         });
     }
     return median(std::move(seconds)) / ticks;

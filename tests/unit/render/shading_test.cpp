@@ -112,6 +112,30 @@ TEST_CASE("past the limit of lights the dimmest are left out") {
     CHECK(pixel[1] == byte_of(32.0 / 16 * head_on(1)));
 }
 
+TEST_CASE("small flat faces that are lit at their corners look as they do when lit at each pixel") {
+    Shot shot{.pose = Pose{.position = {0, 0, 100}}, .lens = Camera{.fov_y = 5}, .width = 80, .height = 80};
+    shot.shadows = GENERATE(false, true);
+    Studio studio;
+    studio.add(Light{.kind = LightKind::directional, .intensity = 3}, {.orientation = turned(20, {1, 1, 0})});
+    for (int cube = 0; cube < 49; ++cube) {
+        const auto number = static_cast<float>(cube);
+        const Material material{{1, number / 49, 0.2, 1}, false, static_cast<float>(cube % 2), 0.3F + number / 99};
+        studio.add(Mesh{.material = material},
+                   {glm::ivec3{cube % 7 - 3, cube / 7 - 3, cube % 3}, turned(number * 3, {1, cube % 5, 2})});
+    }
+    const Bytes at_corners = studio.shoot(shot).data(RenderOutput::color);
+    // With a lamp, however dark, each pixel is lit on its own.
+    studio.add(Light{.intensity = 1e-9F}, {.position = {0, 0, 50}});
+    const Bytes at_pixels = studio.shoot(shot).data(RenderOutput::color);
+
+    int worst = 0;
+    for (std::size_t at = 0; at < at_pixels.size(); ++at) {
+        worst = std::max(worst, std::abs(at_corners[at] - at_pixels[at]));
+    }
+    CHECK(worst > 0);
+    CHECK(worst <= 3);
+}
+
 TEST_CASE("the sun's shadow falls where it should even from outside the view") {
     Studio studio;
     studio.add(Mesh{.size = Vec3{200}, .geometry = studio.put(square())});
