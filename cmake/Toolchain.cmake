@@ -24,6 +24,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(-fno-tree-slp-vectorize)
   # In a unity build it takes each source for a header, and objects to the anonymous namespaces in it.
   add_compile_options(-Wno-subobject-linkage)
+else()
+  # The std::stable_sort of GCC 12's library calls a deprecated function of its own.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 
 if(DIORAMA_SANITIZE)
