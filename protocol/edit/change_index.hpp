@@ -31,16 +31,19 @@ public:
     /// Visits the slots marked after `since`, in rising order.
     void for_each_after(Revision since, auto&& visit) const {
         if (newest_ <= since) return;
-        const auto among = [&](Slot first, std::size_t end, const auto& stamps, auto&& next) {
-            for (Slot index = first; index < end; ++index) {
-                if (stamps[index] > since) next(index);
+        const auto below = [&](Slot parent, const Column<Revision>& stamps, auto&& next) {
+            const auto first = static_cast<Slot>(parent * fan_out);
+            const Revision* const row = &stamps[first];
+            // Gathered as bits, because a branch on each stamp cannot be predicted.
+            std::uint32_t newer = 0;
+            for (auto index = std::min(fan_out, stamps.capacity() - first); index-- > 0;) {
+                newer = newer << 1U | (row[index] > since ? 1U : 0U);
             }
+            for (; newer != 0; newer &= newer - 1) next(first + std::countr_zero(newer));
         };
-        const auto below = [&](Slot parent, const auto& stamps, auto&& next) {
-            among(parent * fan_out, std::min<std::size_t>((parent + 1) * fan_out, stamps.capacity()), stamps, next);
-        };
-        among(0, pages_.size(), pages_,
-              [&](Slot page) { below(page, groups_, [&](Slot group) { below(group, slots_, visit); }); });
+        for (Slot page = 0; page < pages_.size(); ++page) {
+            if (pages_[page] > since) below(page, groups_, [&](Slot group) { below(group, slots_, visit); });
+        }
     }
 
 private:

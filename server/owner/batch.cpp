@@ -55,6 +55,29 @@ Status run_command(BatchContext& context, const Command& command) {
     return transaction.spend(1);
 }
 
+/// Commands are run in stretches of this many, whose nodes are first fetched into the cache together.
+constexpr std::size_t stretch_commands = 16;
+
+void anticipate(const protocol::Scene& scene, std::span<const Command> commands) {
+    // A smaller scene is in the cache anyway.
+    constexpr std::size_t large_scene_nodes = 30'000;
+    if (scene.state().node_count < large_scene_nodes) return;
+    std::array<NodeId, 2 * stretch_commands> ids{};
+    std::size_t count = 0;
+    const auto add = [&](const NodeRef& node) {
+        if (node.id) ids.at(count++) = *node.id;
+    };
+    for (const Command& command : commands.first(std::min(commands.size(), stretch_commands))) {
+        std::visit(
+            [&](const auto& op) {
+                if constexpr (requires { add(op.node); }) add(op.node);
+                if constexpr (requires { add(op.parent); }) add(op.parent);
+            },
+            command.op);
+    }
+    scene.anticipate({ids.data(), count});
+}
+
 std::string_view name_of(const Command& command) {
     return std::visit(Overloaded{[](std::monostate) { return std::string_view{"an unknown op"}; },
                                  []<class Op>(const Op&) { return Op::json_name; }},
@@ -78,6 +101,8 @@ Status run_batch(BatchContext& context, const Batch& commands) {
         if (!status) return std::move(status).error().in_command(index);
     }
     for (std::size_t index = 0; index < commands.size(); ++index) {
+        if (index % stretch_commands == 0)
+            anticipate(context.transaction.editor.scene(), std::span{commands}.subspan(index));
         if (auto status = run_command(context, commands[index]); !status) {
             return std::move(status).error().in_command(index);
         }
