@@ -23,6 +23,7 @@ struct TakeLock {
     std::uint64_t request = 0;
     NodeRef node{};
     double seconds = 30;
+    bool renew = false;
 };
 
 struct LockTaken {

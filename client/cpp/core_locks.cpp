@@ -68,7 +68,7 @@ void Core::keep_leases(Instant now) {
 }
 
 Ticket Core::renew(Ticket ticket, NodeId node, double seconds) {
-    return outbox_.add({.frame = protocol::encode(protocol::TakeLock{outbox_.next_ticket(), node, seconds}),
+    return outbox_.add({.frame = protocol::encode(protocol::TakeLock{outbox_.next_ticket(), node, seconds, true}),
                         .on_answer = [this, ticket](Result<protocol::Message> answer) {
                             const auto renewed = lock_in(std::move(answer));
                             if (!renewed) return end_lease(ticket, renewed.error());

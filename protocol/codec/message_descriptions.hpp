@@ -83,7 +83,7 @@ BOOST_DESCRIBE_STRUCT(Found, (), (request, revision, hits, nodes))
 BOOST_DESCRIBE_STRUCT(SetPresence, (), (presence))
 BOOST_DESCRIBE_STRUCT(NextRoster, (), ())
 BOOST_DESCRIBE_STRUCT(Roster, (), (whole, participants, gone, locks))
-BOOST_DESCRIBE_STRUCT(TakeLock, (), (request, node, seconds))
+BOOST_DESCRIBE_STRUCT(TakeLock, (), (request, node, seconds, renew))
 BOOST_DESCRIBE_STRUCT(LockTaken, (), (request, lock))
 BOOST_DESCRIBE_STRUCT(ReleaseLock, (), (request, node, force))
 

@@ -59,6 +59,15 @@ Result<Lock> Locks::take(const Actor& actor, const NodeRef& node, double seconds
     return shown(leases_[id] = {id, actor.connection, std::string{actor.user}, ends}, now);
 }
 
+Result<Lock> Locks::renew(const Actor& actor, const NodeRef& node, double seconds, Instant now) {
+    DIORAMA_LET(slot, resolve_lock(editor_, actor, node));
+    const auto held = leases_.find(editor_.state().ids[slot]);
+    if (held == leases_.end() || held->second.connection != actor.connection) {
+        return Error{Errc::expired, "the lock was broken, or ran out"};
+    }
+    return take(actor, node, seconds, now);
+}
+
 Result<Lock> Locks::release(const Actor& actor, const NodeRef& node, bool force, Instant now) {
     if (force && actor.rights.role < Role::admin) return Error{Errc::forbidden, "only an admin can break a lock"};
     DIORAMA_LET(slot, resolve_lock(editor_, actor, node));

@@ -33,6 +33,8 @@ public:
 
     /// Takes a lease, or renews the connection's own.
     Result<Lock> take(const Actor& actor, const NodeRef& node, double seconds, Instant now);
+    /// Fails with `expired` unless the connection still holds the lease.
+    Result<Lock> renew(const Actor& actor, const NodeRef& node, double seconds, Instant now);
     /// Ends a lease that admits the actor, or with `force` any.
     Result<Lock> release(const Actor& actor, const NodeRef& node, bool force, Instant now);
     void release_all(ConnectionId connection);

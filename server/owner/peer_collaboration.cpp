@@ -42,7 +42,8 @@ void SceneOwner::handle(Peer& peer, const protocol::NextRoster& /*request*/) {
 }
 
 void SceneOwner::handle(Peer& peer, const protocol::TakeLock& request) {
-    auto lock = room_->locks.take(peer.actor(), request.node, request.seconds, now_);
+    auto lock = request.renew ? room_->locks.renew(peer.actor(), request.node, request.seconds, now_)
+                              : room_->locks.take(peer.actor(), request.node, request.seconds, now_);
     if (!lock) return reply_now(peer, protocol::Failure{request.request, std::move(lock).error()});
     reply_now(peer, protocol::LockTaken{request.request, std::move(*lock)});
 }

@@ -14,7 +14,7 @@ enum class ClockKind : std::uint8_t {
 /// Fixed when the scene is created.
 struct SceneSettings {
     ClockKind clock = ClockKind::realtime;
-    double tick_rate = 60;   ///< Ticks a second.
+    double tick_rate = 60;   ///< Ticks a second. 0 asks for the daemon's own rate.
     bool in_memory = false;  ///< The scene is never stored, and ends with the daemon.
 
     bool operator==(const SceneSettings&) const = default;

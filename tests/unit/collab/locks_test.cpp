@@ -84,6 +84,16 @@ TEST_CASE_METHOD(LockedDesk, "a lease ends on expiry or release or disconnect or
     CHECK(bob.roster()->locks.empty());
 }
 
+TEST_CASE_METHOD(LockedDesk, "a renewal does not take back a lock that was broken") {
+    const protocol::TakeLock renewal{.request = 1, .node = "desk", .renew = true};
+    ada.tell(renewal);
+    CHECK(ada.peer->take<protocol::LockTaken>().size() == 1);
+    studio.owner->break_lock("desk", {}).value();
+    ada.tell(renewal);
+    CHECK(ada.peer->take<protocol::Failure>().at(0).error.code == Errc::expired);
+    CHECK(bob.roster()->locks.empty());
+}
+
 TEST_CASE_METHOD(LockedDesk, "undo and restore wait for a lock and lose nothing") {
     ada.unlock("desk").value();
     const Checkpoint past = studio.owner->authority().checkpoint();
