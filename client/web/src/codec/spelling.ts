@@ -88,9 +88,9 @@ export function toTable(type: string, value: unknown, fallback: unknown): Values
     return writers[type]?.(value, fallback) ?? objectOf(value);
 }
 
-/** Whether a field of that table is no step in the JSON spelling of a path. */
-export function isWrapper(type: string, field: string): boolean {
-    return type === "Ref" || type.startsWith("Nullable") || (type === "Metadata" && field === "entries");
+/** Whether the fields of that table are no steps in the JSON spelling of a path. */
+export function isWrapper(type: string): boolean {
+    return type === "Ref" || type.startsWith("Nullable") || type.startsWith("Metadata");
 }
 
 /** The other way, for the tables that a server sends. */

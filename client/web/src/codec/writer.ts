@@ -64,11 +64,7 @@ class Writer {
             try {
                 return write();
             } catch (error) {
-                if (
-                    field.type === "Properties" ||
-                    layouts[field.type]?.kind === "union" ||
-                    isWrapper(type, field.name)
-                ) {
+                if (field.type === "Properties" || layouts[field.type]?.kind === "union" || isWrapper(type)) {
                     throw error;
                 }
                 return within(field.name, error);
@@ -129,6 +125,7 @@ class Writer {
                 else this.inline(type, items[index]);
             }
         } catch (error) {
+            if (isWrapper(type)) throw error;
             within(index, error);
         }
         return builder.endVector();
