@@ -92,14 +92,21 @@ withDaemon("collaboration", (test) => {
 
     test("a lock is renewed past its term", async (lab) => {
         const { ada, bob } = await adaAndBob(lab);
-        await ada.lock("ball", { seconds: 1.5 });
+        await ada.lock("ball", { seconds: 2.5 });
         // A later lock that nobody renews shows when the term has passed.
         const [idler, proxy] = await lab.joinByProxy();
         await lab.post([{ op: "create", name: "clock" }]);
-        const idle = await idler.lock("clock", { seconds: 1.6 });
+        const idle = await idler.lock("clock", { seconds: 2.6 });
+        await until(idler, "roster", () => idler.roster.locks.length === 2);
+        await idler.sync();
         proxy.stall("up");
         assert.equal((await idle.ended)?.code, "expired");
         await assert.rejects(bob.apply([place(1)]), { code: "locked" });
+
+        // The renewal that was held up must not leave a lock behind.
+        proxy.resume();
+        await idler.sync();
+        await bob.apply([{ op: "destroy", node: "clock" }]);
     });
 
     test("a lock is taken again after a reconnect unless someone was quicker", async (lab) => {

@@ -193,7 +193,6 @@ withDaemon("commands", (test) => {
         await client.apply([{ op: "create", name: "a" }]);
         const bad = [
             { op: "fly" },
-            null,
             { op: "create", colour: 1 },
             { op: "create", position: [1, 2] },
             { op: "create", position: [NaN, 0, 0] },
@@ -233,6 +232,10 @@ withDaemon("commands", (test) => {
             code: "invalid_argument",
             command: 0,
             field: "metadata",
+        });
+        await assert.rejects(client.apply([null as never], { optimistic: true }), {
+            code: "invalid_argument",
+            command: 0,
         });
         await assert.rejects(client.apply({ op: "create" } as never), { code: "malformed" });
         await assertEqualsServer(lab, client);

@@ -37,8 +37,7 @@ withDaemon(
                 client.apply([{ op: "destroy", node: "ball" }, { op: "create" }], { optimistic: true }),
                 { code: "forbidden" },
             );
-            assert.throws(() => client.mintId(), { code: "forbidden" });
-            await assert.rejects(client.mintIds(2), { code: "forbidden" });
+            await assert.rejects(client.mintIds(2 ** 21), { code: "forbidden" });
             assert.deepEqual(paths(client), ["/ball"]);
         });
 

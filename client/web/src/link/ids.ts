@@ -35,7 +35,6 @@ export class IdStock implements Feature {
     mint(): number {
         const id = this.take(1);
         if (id !== undefined) return id;
-        if (this.session.welcome.role === "viewer") throw new DioramaError("forbidden", "a viewer has no ids to mint");
         throw new DioramaError("limit_exceeded", "no more ids have been granted yet; use mintIds for this many");
     }
 

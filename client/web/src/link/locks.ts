@@ -14,12 +14,15 @@ class Lease implements HeldLock, Feature {
     private timer: ReturnType<typeof setTimeout> | undefined;
     /** The request number of the renewal that is unanswered. */
     private renewal: number | undefined;
+    /** The one that holds it. */
+    private connection: number | undefined;
 
     constructor(
         private readonly session: Session,
         readonly node: number,
         public seconds: number,
     ) {
+        this.connection = session.welcome.connection;
         session.features.add(this);
         this.schedule();
     }
@@ -41,18 +44,19 @@ class Lease implements HeldLock, Feature {
     }
 
     welcomed(): void {
+        this.connection = undefined;
         this.renew();
     }
 
     received({ type, value }: Message): void {
         if (type === "Roster") {
-            const own = value.locks.some(
-                (lock) => lock.node === this.node && lock.connection === this.session.welcome.connection,
-            );
-            if (!own && this.renewal === undefined)
-                this.closed(new DioramaError("expired", "the lock was broken, or ran out"));
+            // After a reconnect, it is in no roster until it has been taken again.
+            if (this.connection !== this.session.welcome.connection) return;
+            if (!value.locks.some((lock) => lock.node === this.node && lock.connection === this.connection))
+                this.lose();
         } else if (type === "LockTaken" && value.request === this.renewal) {
             this.renewal = undefined;
+            this.connection = value.lock.connection;
             this.schedule();
         } else if (type === "Failure" && value.request === this.renewal) {
             this.closed(DioramaError.from(value.error));
@@ -68,6 +72,15 @@ class Lease implements HeldLock, Feature {
     schedule(): void {
         clearTimeout(this.timer);
         this.timer = setTimeout(() => this.renew(), (this.seconds * 1000) / 3);
+    }
+
+    private lose(): void {
+        // A renewal that is on its way would take the lock again, with nobody to release it.
+        if (this.renewal !== undefined) {
+            const request = this.session.outbox.newTicket();
+            this.session.send({ type: "ReleaseLock", value: { request, node: this.node } });
+        }
+        this.closed(new DioramaError("expired", "the lock was broken, or ran out"));
     }
 
     private renew(): void {

@@ -9,9 +9,9 @@ function equal(a: unknown, b: unknown): boolean {
     if (Object.is(a, b)) return true;
     if (typeof a !== "object" || typeof b !== "object" || !a || !b) return false;
     if (Array.isArray(a) || Array.isArray(b)) {
-        return (
-            Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, at) => equal(item, b[at]))
-        );
+        if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) return false;
+        for (let at = 0; at < a.length; ++at) if (!equal(a[at], b[at])) return false;
+        return true;
     }
     const entries = Object.entries(a);
     const matches = ([key, value]: [string, unknown]) => Object.hasOwn(b, key) && equal(value, Reflect.get(b, key));

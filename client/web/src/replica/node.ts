@@ -31,12 +31,30 @@ export const defaultState: NodeState = {
     entities: Object.freeze([]),
 };
 
+/** It names each field because a spread takes several times as long, and this runs for each row of a delta. */
+export function changed(state: NodeState, values: Partial<NodeState>): NodeState {
+    return {
+        parent: values.parent ?? state.parent,
+        arrival: values.arrival ?? state.arrival,
+        name: values.name ?? state.name,
+        position: values.position ?? state.position,
+        orientation: values.orientation ?? state.orientation,
+        scale: values.scale ?? state.scale,
+        attributes: values.attributes ?? state.attributes,
+        metadata: values.metadata ?? state.metadata,
+        entities: values.entities ?? state.entities,
+    };
+}
+
 const noChildren: readonly Node[] = Object.freeze([]);
 
 /** Only its Tree changes it. */
 export class Node implements SceneNode {
     state = defaultState;
     alive = false;
+    /** What listeners know of it, and whether it has been edited since. */
+    reported: NodeState | undefined;
+    touched = false;
     /** The children, in no order. */
     below: Set<Node> | undefined;
     sortedBelow: readonly Node[] | undefined;

@@ -5,7 +5,7 @@ import type { NodeChange, NodeField, Replica, SceneNode, Update } from "../scene
 import { rootId, type Ref } from "../values.js";
 import { compare } from "./difference.js";
 import { NameIndex } from "./names.js";
-import { defaultState, Node, type NodeState } from "./node.js";
+import { changed, defaultState, Node, type NodeState } from "./node.js";
 import { markStale } from "./world.js";
 
 /** The states that a run of edits replaced, oldest first. A node that was not in the tree had none. */
@@ -27,13 +27,13 @@ export class Tree implements Replica {
     private journal: Journal | undefined;
 
     // Since the last report
-    private before = new Map<Node, NodeState | undefined>();
+    private readonly touched: Node[] = [];
     private readonly removed = new Map<number, Node>();
     private readonly outOfView = new Set<Node>();
 
     constructor() {
         this.put(this.root, defaultState);
-        this.before.clear();
+        this.report();
     }
 
     get size(): number {
@@ -88,7 +88,7 @@ export class Tree implements Replica {
 
     /** A move may pass through a cycle, which the links do not mind. */
     set(node: Node, values: Partial<NodeState>): void {
-        this.put(node, { ...node.state, ...values });
+        this.put(node, changed(node.state, values));
     }
 
     /** Removes a subtree. `leaves` says whether a node left the view, given whether its parent did. */
@@ -129,7 +129,8 @@ export class Tree implements Replica {
             destroyed: [] as Node[],
             left: [] as Node[],
         };
-        this.before.forEach((before, node) => {
+        for (const node of this.touched.splice(0)) {
+            const before = node.reported;
             if (!before) {
                 if (node.alive) update.created.push(node);
             } else if (!node.alive) {
@@ -139,8 +140,9 @@ export class Tree implements Replica {
                 node.state = compare(before, node.state, fields);
                 if (fields.length > 0) update.changed.push({ node, fields });
             }
-        });
-        this.before = new Map();
+            node.reported = node.alive ? node.state : undefined;
+            node.touched = false;
+        }
         this.removed.clear();
         this.outOfView.clear();
         return update;
@@ -149,7 +151,8 @@ export class Tree implements Replica {
     /** With no state, the node leaves the tree. */
     private put(node: Node, next: NodeState | undefined): void {
         const last = node.alive ? node.state : undefined;
-        if (!this.before.has(node)) this.before.set(node, last);
+        if (!node.touched) this.touched.push(node);
+        node.touched = true;
         this.journal?.nodes.push(node);
         this.journal?.states.push(last);
 
