@@ -97,14 +97,15 @@ withDaemon("collaboration", (test) => {
         const [idler, proxy] = await lab.joinByProxy();
         await lab.post([{ op: "create", name: "clock" }]);
         const idle = await idler.lock("clock", { seconds: 2.6 });
-        await until(idler, "roster", () => idler.roster.locks.length === 2);
-        await idler.sync();
         proxy.stall("up");
-        assert.equal((await idle.ended)?.code, "expired");
+        const listed = () => bob.roster.locks.some(({ node }) => node === idle.node);
+        await until(bob, "roster", listed);
+        await until(bob, "roster", () => !listed());
         await assert.rejects(bob.apply([place(1)]), { code: "locked" });
 
-        // The renewal that was held up must not leave a lock behind.
+        // The renewal that was held up does not take the lock back.
         proxy.resume();
+        assert.equal((await idle.ended)?.code, "expired");
         await idler.sync();
         await bob.apply([{ op: "destroy", node: "clock" }]);
     });

@@ -52,8 +52,9 @@ class Lease implements HeldLock, Feature {
         if (type === "Roster") {
             // After a reconnect, it is in no roster until it has been taken again.
             if (this.connection !== this.session.welcome.connection) return;
-            if (!value.locks.some((lock) => lock.node === this.node && lock.connection === this.connection))
-                this.lose();
+            if (!value.locks.some((lock) => lock.node === this.node && lock.connection === this.connection)) {
+                this.closed(new DioramaError("expired", "the lock was broken, or ran out"));
+            }
         } else if (type === "LockTaken" && value.request === this.renewal) {
             this.renewal = undefined;
             this.connection = value.lock.connection;
@@ -74,18 +75,11 @@ class Lease implements HeldLock, Feature {
         this.timer = setTimeout(() => this.renew(), (this.seconds * 1000) / 3);
     }
 
-    private lose(): void {
-        // A renewal that is on its way would take the lock again, with nobody to release it.
-        if (this.renewal !== undefined) {
-            const request = this.session.outbox.newTicket();
-            this.session.send({ type: "ReleaseLock", value: { request, node: this.node } });
-        }
-        this.closed(new DioramaError("expired", "the lock was broken, or ran out"));
-    }
-
     private renew(): void {
         const request = (this.renewal = this.session.outbox.newTicket());
-        this.session.send({ type: "TakeLock", value: { request, node: this.node, seconds: this.seconds } });
+        // A mere renewal cannot take back a lock that was broken while it was on its way.
+        const renew = this.connection !== undefined;
+        this.session.send({ type: "TakeLock", value: { request, node: this.node, seconds: this.seconds, renew } });
     }
 }
 
