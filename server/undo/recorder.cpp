@@ -23,7 +23,7 @@ Reversal Recorder::record(bool undoable) {
     seen_.reserve(state_.slot_end);
     record_steps();
     protocol::for_each_field([&]<class Field>(Field) { record_field<Field>(); });
-    born_.clear();
+    forget_steps(born_);
     dead_slots_ = {};
     dead_rows_.clear();
     return std::exchange(reversal_, {});
@@ -44,7 +44,7 @@ void Recorder::record_steps() {
         seen_.insert(step.slot);
         record_move(step);
     }
-    seen_.clear();
+    forget_steps(seen_);
 }
 
 void Recorder::record_birth(const Editor::Step& step) {
@@ -97,7 +97,12 @@ void Recorder::record_deaths() {
             }
         }
     }
-    seen_.clear();
+    forget_steps(seen_);
+}
+
+void Recorder::forget_steps(protocol::SlotSet& slots) const {
+    if (slots.size() == 0) return;
+    for (const Editor::Step& step : editor_.steps()) slots.erase(step.slot);
 }
 
 DeadRow* Recorder::dead_row(Slot slot) {
@@ -129,7 +134,7 @@ void Recorder::record_field() {
             rows.push_back({{state_.ids[slot], origin, reversal_.revision}, log.values[row]});
         }
     }
-    seen_.clear();
+    for (const Slot slot : log.nodes) seen_.erase(slot);
 }
 
 template <class R>

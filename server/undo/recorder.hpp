@@ -21,6 +21,8 @@ private:
     void record_birth(const Editor::Step& step);
     void record_move(const Editor::Step& step);
     void record_deaths();
+    /// Empties a set of the steps' slots. clear() would cost a small batch in a large scene more than all the rest.
+    void forget_steps(protocol::SlotSet& slots) const;
     template <class Field>
     void record_field();
     void record_keys(Slot slot, const Shared<Attributes>& old);
