@@ -194,6 +194,11 @@ TEST_CASE("random edits and undos of three users agree with a naive model") {
                 const auto* set = std::get_if<op::Set>(&command.op);
                 return set != nullptr && set->node == root_id;
             });
+            // Of two moves that form a cycle only together, the rules do not say which is left alone.
+            const auto is_move = [](const Command& command) {
+                return std::holds_alternative<op::Reparent>(command.op);
+            };
+            if (std::ranges::count_if(commands, is_move) > 1) commands.resize(1);
             commands.emplace_back(op::Create{{}, {.position = Vec3{++unique}}});
             if (studio.state().node_count > 4)
                 commands.back() = op::Translate{studio.tree().nodes().back().id(), Vec3{1000}};
