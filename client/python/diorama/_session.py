@@ -17,7 +17,15 @@ from ._replica.replica import Replica
 from ._wire.reader import decode_frame
 from ._wire.schema import Table
 from ._wire.writer import Encoded, encode_frame
-from .errors import Damaged, DioramaError, Expired, NotFound, TimedOut, Unavailable, Unsupported
+from .errors import (
+    Damaged,
+    DioramaError,
+    Expired,
+    NotFound,
+    TimedOut,
+    Unavailable,
+    Unsupported,
+)
 
 State = Literal["connecting", "connected", "closed"]
 

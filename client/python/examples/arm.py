@@ -3,9 +3,8 @@
 import argparse
 import time
 
-import numpy as np
-
 import diorama
+import numpy as np
 
 RATE_HZ = 100
 AXES = np.array([[0, 1, 0], [0, 0, 1], [0, 0, 1], [0, 0, 1]])

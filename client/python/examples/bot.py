@@ -2,9 +2,8 @@
 
 import argparse
 
-import numpy as np
-
 import diorama
+import numpy as np
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--server", help="a running daemon; by default it starts its own")

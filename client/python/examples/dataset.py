@@ -3,9 +3,8 @@
 import argparse
 from pathlib import Path
 
-import numpy as np
-
 import diorama
+import numpy as np
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)

@@ -1,9 +1,8 @@
 import contextlib
 import itertools
 
-import pytest
-
 import diorama
+import pytest
 from support import Proxy
 
 _scene_numbers = itertools.count()

@@ -10,9 +10,8 @@ import sys
 import threading
 from pathlib import Path
 
-import numpy as np
-
 import diorama
+import numpy as np
 
 PACKAGE = Path(__file__).resolve().parents[1]
 CHECKOUT = PACKAGE.parents[1]

@@ -2,10 +2,9 @@
 
 import inspect
 
+import diorama
 import numpy as np
 import pytest
-
-import diorama
 from diorama import Track, actions, rotations
 from diorama._wire.schema import fields_of
 from support import assert_close

@@ -6,9 +6,8 @@ import socket
 import subprocess
 import tempfile
 
-import pytest
-
 import diorama
+import pytest
 from support import assert_close, http_json, metric, port_of, server_nodes
 
 

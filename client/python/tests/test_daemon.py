@@ -9,9 +9,8 @@ import subprocess
 import sys
 import zipfile
 
-import pytest
-
 import diorama
+import pytest
 from support import CHECKOUT, DEADLINE_S, PACKAGE, output_of, python
 
 

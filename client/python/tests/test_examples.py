@@ -4,7 +4,6 @@ import signal
 
 import numpy as np
 import PIL.Image
-
 from support import PACKAGE, assert_close, output_of, python, route, server_nodes
 
 EXAMPLES = PACKAGE / "examples"

@@ -4,10 +4,9 @@ import dataclasses
 import threading
 from pathlib import Path
 
+import diorama
 import numpy as np
 import pytest
-
-import diorama
 from diorama import Camera, Emitter, Light, Mesh, NodeCamera, Sprite, Varied, rotations
 from support import assert_close, route, server_nodes
 

@@ -2,11 +2,10 @@
 
 import json
 
+import diorama
 import numpy as np
 import PIL.Image
 import pytest
-
-import diorama
 from diorama import Camera, Shot
 from support import assert_close, route
 

@@ -4,10 +4,9 @@ import contextlib
 import os
 import threading
 
+import diorama
 import numpy as np
 import pytest
-
-import diorama
 from diorama import Light, NodeCamera, actions
 from support import DEADLINE_S, assert_close, server_nodes
 

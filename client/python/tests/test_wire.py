@@ -4,10 +4,9 @@ import json
 import re
 import subprocess
 
+import diorama
 import numpy as np
 import pytest
-
-import diorama
 from diorama._replica.packing import Unpacker, decompress
 from diorama._wire.reader import decode_frame
 from diorama._wire.schema import fields_of

@@ -18,7 +18,14 @@ from .._outbox import Kind
 from .._session import Session
 from .._wire.schema import Table
 from ..batch import Receipt, optional_json_text
-from ..errors import DioramaError, Expired, InvalidArgument, LimitExceeded, NotFound, Unavailable
+from ..errors import (
+    DioramaError,
+    Expired,
+    InvalidArgument,
+    LimitExceeded,
+    NotFound,
+    Unavailable,
+)
 from ..node import Node, NodeRef, ref
 from .base import Nodes, SceneBase
 
@@ -89,7 +96,8 @@ class Lease:
                 with self._renewing:
                     if not self.held:
                         return
-                    self._session.ask("TakeLock", {"node": ref(self.node), "seconds": seconds}, Kind.TRANSIENT)
+                    renewal = {"node": ref(self.node), "seconds": seconds, "renew": True}
+                    self._session.ask("TakeLock", renewal, Kind.TRANSIENT)
 
 
 def _check_presence(presence: Table) -> None:
