@@ -3,6 +3,7 @@ import { decodeGeometry, decodeMatrices, decodeSurface } from "../assets.js";
 import type { Surface } from "../generated/schema.js";
 import type { AssetId } from "../values.js";
 import { Form } from "./form.js";
+import { maps } from "./look.js";
 import type { AssetSource } from "./source.js";
 
 /** A browser fails requests once too many are waiting. */
@@ -61,7 +62,12 @@ export class Assets {
         this.#failed.clear();
     }
 
-    keepOnly(used: ReadonlySet<AssetId>): void {
+    /** The images of the surfaces that are kept join `used`. */
+    keepOnly(used: Set<AssetId>): void {
+        for (const id of used) {
+            const asset = this.#loaded.get(id);
+            if (asset && "alpha_mode" in asset) for (const { field } of maps) used.add(asset[field]?.image ?? "");
+        }
         for (const [id, asset] of this.#loaded) {
             if (used.has(id)) continue;
             if (asset instanceof Form) asset.dispose();

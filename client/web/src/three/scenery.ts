@@ -15,6 +15,16 @@ import { ChangeTracker } from "./tracker.js";
 const firstSpriteOrder = 2 ** 24;
 const none: readonly never[] = [];
 
+function setUnlessEmpty<Item>(lists: Map<DrawnNode, Item[]>, node: DrawnNode, items: Item[]): void {
+    if (items.length > 0) lists.set(node, items);
+    else lists.delete(node);
+}
+
+function assetsOf(entity: Mesh | Sprite): string[] {
+    if (entity.type === "sprite") return [entity.texture];
+    return [entity.geometry, entity.material.surface, entity.instances, entity.inverse_binds];
+}
+
 /** Keeps a stage's batches equal to a scene, with work that follows what changed. */
 export class Scenery {
     readonly tracker: ChangeTracker;
@@ -23,8 +33,8 @@ export class Scenery {
     /** Key 0 is nothing. */
     readonly #byKey: (Drawable | undefined)[] = [undefined];
     readonly #freeKeys: number[] = [];
-    /** Nodes that lack an asset. */
-    readonly #waiting = new Set<DrawnNode>();
+    /** The entities whose assets are being waited for. */
+    readonly #awaited = new Map<DrawnNode, (Mesh | Sprite)[]>();
     readonly #posed = new Set<Drawable>();
     #needsSweep = false;
 
@@ -42,7 +52,9 @@ export class Scenery {
         private readonly looks: Looks,
         private readonly lights: Lights,
     ) {
-        this.tracker = new ChangeTracker(scene.root);
+        this.tracker = new ChangeTracker(scene.root, (node) =>
+            [this.#drawables, this.#awaited, lights, this.emitters].some((held) => held.has(node)),
+        );
         this.#opaque = new OpaqueLayer(stage);
         this.#blended = { layer: new OrderedLayer(stage, 1), shown: new Set<Drawable>(), changed: false };
         this.#sprites = {
@@ -62,8 +74,7 @@ export class Scenery {
 
     /** An asset may have come. */
     retry(): void {
-        for (const node of this.#waiting) if (!this.tracker.gone.has(node)) this.tracker.redressed.add(node);
-        this.#waiting.clear();
+        for (const node of this.#awaited.keys()) if (!this.tracker.gone.has(node)) this.tracker.redressed.add(node);
     }
 
     /** Catches up with the scene, and says whether anything had changed. */
@@ -94,7 +105,7 @@ export class Scenery {
             this.#sortBlended(camera);
         }
         if (this.#sprites.changed) this.#sortSprites();
-        if (this.#needsSweep && this.assets.pending === 0 && this.tracker.idle) this.#sweep();
+        if (this.#needsSweep) this.#sweep();
     }
 
     dispose(): void {
@@ -105,7 +116,7 @@ export class Scenery {
     #strip(node: DrawnNode): void {
         for (const drawable of this.#drawables.get(node) ?? none) this.#discard(drawable);
         this.#drawables.delete(node);
-        this.#waiting.delete(node);
+        this.#awaited.delete(node);
         if (this.lights.has(node)) this.lights.set(node, none);
         if (this.emitters.has(node)) this.emitters.set(node, none);
     }
@@ -114,15 +125,23 @@ export class Scenery {
     #dress(node: DrawnNode): void {
         const old = this.#drawables.get(node) ?? [];
         const drawables: Drawable[] = [];
+        const awaited: (Mesh | Sprite)[] = [];
         for (const entity of node.entities) {
             if (entity.type !== "mesh" && entity.type !== "sprite") continue;
-            const drawable = this.#drawableFor(node, entity, old);
+            // An entity is drawn as it was until its new assets are here, and waits for one set of them at a time. So a
+            // point cloud that is replaced faster than it downloads neither flickers nor falls behind.
+            const earlier = this.#awaited.get(node)?.find(({ id }) => id === entity.id);
+            const arrived = earlier && this.#drawableFor(node, earlier, old);
+            if (arrived && !old.includes(arrived)) old.push(arrived);
+            const stillComing = earlier && !arrived && this.assets.pending > 0;
+            const latest = stillComing ? undefined : this.#drawableFor(node, entity, old);
+            if (!latest) awaited.push(stillComing ? earlier : entity);
+            const drawable = latest ?? arrived ?? old.find((drawn) => drawn.entity.id === entity.id);
             if (drawable) drawables.push(drawable);
-            else this.#waiting.add(node);
         }
         for (const drawable of old) if (!drawables.includes(drawable)) this.#discard(drawable);
-        if (drawables.length > 0) this.#drawables.set(node, drawables);
-        else this.#drawables.delete(node);
+        setUnlessEmpty(this.#drawables, node, drawables);
+        setUnlessEmpty(this.#awaited, node, awaited);
     }
 
     #drawableFor(node: DrawnNode, entity: Mesh | Sprite, old: readonly Drawable[]): Drawable | undefined {
@@ -221,6 +240,7 @@ export class Scenery {
     #sweep(): void {
         const used = this.looks.sweep();
         for (const { pose } of this.#posed) used.add(pose?.source ?? "");
+        for (const id of [...this.#awaited.values()].flat().flatMap(assetsOf)) used.add(id);
         this.assets.keepOnly(used);
         this.#needsSweep = false;
     }

@@ -8,21 +8,28 @@ const orderFields = new Set<NodeField>(["place", "z_order", "visible"]);
 export class ChangeTracker {
     /** The nodes whose entities are new. */
     readonly redressed = new Set<DrawnNode>();
+    /** Those that have gone and left something to remove. */
     readonly gone = new Set<DrawnNode>();
     /** Whether the draw order may be another. */
     reordered = true;
     /** The tops of subtrees that have moved, appeared or vanished. */
     readonly #moved = new Set<DrawnNode>();
     readonly #hidden = new Set<DrawnNode>();
+    /** Even a bare node may have been a skin's joint. */
+    #shrunk = false;
 
-    constructor(root: DrawnNode) {
+    /** A page in the background draws no frames, so `isDressed` keeps what came and went meanwhile from piling up. */
+    constructor(
+        root: DrawnNode,
+        private readonly isDressed: (node: DrawnNode) => boolean,
+    ) {
         const all = [root];
         for (const node of all) for (const child of node.children) all.push(child);
         this.note({ created: all, changed: [], destroyed: [], left: [] });
     }
 
     get idle(): boolean {
-        return this.redressed.size + this.gone.size + this.#moved.size === 0;
+        return !this.#shrunk && this.redressed.size + this.#moved.size === 0;
     }
 
     /** As of the last `drainMoved`. */
@@ -33,7 +40,8 @@ export class ChangeTracker {
     note({ created, changed, destroyed, left }: DrawnUpdate): void {
         for (const node of [...destroyed, ...left]) {
             for (const set of [this.redressed, this.#moved, this.#hidden]) set.delete(node);
-            this.gone.add(node);
+            if (this.isDressed(node)) this.gone.add(node);
+            this.#shrunk = true;
         }
         for (const node of created) {
             if (node.entities.length > 0) this.redressed.add(node);
@@ -51,6 +59,7 @@ export class ChangeTracker {
 
     /** Visits, once each and parents first, every node whose world matrix or visibility may have changed. */
     drainMoved(visit: (node: DrawnNode) => void): void {
+        this.#shrunk = false;
         /** Nodes with nothing moved at or above them, so that no chain is climbed twice. */
         const resting = new Set<DrawnNode>();
         for (let top of this.#moved) {
