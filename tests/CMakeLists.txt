@@ -74,5 +74,8 @@ diorama_program(diorama_example ../server/example diorama::server)
 add_dependencies(integration_embed diorama_example)
 
 diorama_web_tests(web test/*.test.ts)
+if(DIORAMA_EDITOR AND DIORAMA_EGL)
+  diorama_web_tests(editor editor/test/*.test.ts)
+endif()
 
 include(../client/python/tests/Tests.cmake)

@@ -1,4 +1,4 @@
-import { batch, computed, signal } from "@preact/signals";
+import { batch, computed, type Signal, signal } from "@preact/signals";
 import type {
     ApplyOptions,
     Client,
@@ -6,13 +6,14 @@ import type {
     NodeField,
     Pose,
     Receipt,
+    Roster,
     SceneLock,
     SceneNode,
     Update,
 } from "../../src/index.js";
 import { notify } from "./notices.js";
 import type { Past } from "./past.js";
-import { colorOfUser, fromHex, personOf } from "./people.js";
+import { colorOfUser, fromHex, type Person, personOf } from "./people.js";
 import { throttled } from "./throttle.js";
 import { explain } from "./wording.js";
 
@@ -21,6 +22,10 @@ const panelPeriodMs = 100;
 /** How much of a selection the others are shown. */
 const mostShared = 256;
 const outlineFields = new Set<NodeField>(["place", "z_order", "name"]);
+
+function setIfChanged<Value>(state: Signal<Value>, value: Value): void {
+    if (JSON.stringify(value) !== JSON.stringify(state.value)) state.value = value;
+}
 
 /** One open scene: its client, and the state that the panels and the viewport share. */
 export class Session {
@@ -44,20 +49,17 @@ export class Session {
     /** How many of its batches await their answer. */
     unsent = 0;
 
-    readonly #roster;
-    readonly people = computed(() =>
-        this.#roster.value.participants.filter(({ connection }) => connection !== this.client.connection).map(personOf),
-    );
-    readonly locks = computed(() => this.#roster.value.locks);
+    /** The others. */
+    readonly people = signal<readonly Person[]>([]);
+    readonly locks = signal<readonly SceneLock[]>([]);
 
     #viewpoint?: Pose;
     #outlineChanged = false;
 
     constructor(readonly client: Client) {
         this.status = signal(client.status);
-        this.#roster = signal(client.roster);
         client.on("status", (status) => (this.status.value = status));
-        client.on("roster", (roster) => (this.#roster.value = roster));
+        client.on("roster", (roster) => this.#meet(roster));
         client.on("update", (update) => this.#follow(update));
         this.selection.subscribe(() => this.#share());
     }
@@ -92,9 +94,10 @@ export class Session {
         return this.locks.value.find((lock) => this.client.replica.find(lock.node)?.contains(node));
     }
 
+    /** A lock admits all of its user's connections. */
     mayEdit(node: SceneNode): boolean {
         const lock = this.lockOver(node);
-        return this.editable.value && (!lock || lock.connection === this.client.connection);
+        return this.editable.value && (!lock || lock.user === this.client.user);
     }
 
     colorOfLock({ connection, user }: SceneLock): string {
@@ -132,6 +135,16 @@ export class Session {
     close(): void {
         const close = () => this.client.close();
         this.client.flush().then(close, close);
+    }
+
+    /** A roster also comes when only this user has moved, which must not cost another frame. */
+    #meet({ participants, locks }: Roster): void {
+        const others = participants.filter(({ connection }) => connection !== this.client.connection);
+        setIfChanged(this.people, others.map(personOf));
+        setIfChanged(
+            this.locks,
+            locks.map((lock) => ({ ...lock, seconds_left: 0 })),
+        );
     }
 
     #follow({ created, changed, destroyed, left }: Update): void {

@@ -34,7 +34,8 @@ function readLink(): Link {
     const link = { scene: fields.get("scene") ?? undefined, streamed: fields.get("view") === "server" };
     if (fields.has("token")) {
         history.replaceState(null, "", fragmentOf(link));
-        token.value = fields.get("token") ?? "";
+        // What no header can carry becomes merely a wrong token.
+        token.value = (fields.get("token") ?? "").trim().replace(/[^!-~]/g, "?");
     }
     return link;
 }

@@ -119,8 +119,9 @@ function Timeline({ workspace: { session, viewport } }: { workspace: Workspace }
                 onClick={() => void view(revision, title)}
             >
                 <span class="clip">{what}</span>
-                <small>#{revision}</small>
-                <small class="clip">{who}</small>
+                <small class="clip">
+                    #{revision} · {who}
+                </small>
                 <small>{describeTime(time)}</small>
             </button>
         </li>

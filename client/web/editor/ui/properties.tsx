@@ -48,15 +48,13 @@ function NodePanel({ workspace, node }: NodeProps) {
     void session.changes.value;
     const disabled = !session.mayEdit(node);
     const attach = (entity: EntityInput) => session.apply("attach that", [{ op: "attach", node: node.id, entity }]);
-    const attachments = presets
-        .slice(1)
-        .map((group) =>
-            group.map(({ name, entity }) => ({
-                label: name,
-                icon: entityIcon(entity),
-                run: () => entity && attach(entity),
-            })),
-        );
+    const attachments = presets.slice(1).map((group) =>
+        group.map(({ name, entity }) => ({
+            label: name,
+            icon: entityIcon(entity),
+            run: () => entity && attach(entity),
+        })),
+    );
     return (
         <>
             <Heading workspace={workspace} node={node} />

@@ -133,7 +133,8 @@ function Transport({ workspace: { session, edits } }: { workspace: Workspace }) 
                 {minutes}:{running ? seconds.slice(0, 2) : seconds}
             </time>
             <select
-                aria-label="Speed"
+                aria-label="Clock speed"
+                title="Clock speed"
                 value={time_scale}
                 disabled={frozen}
                 onChange={(event) => void setSpeed(event.currentTarget.value)}

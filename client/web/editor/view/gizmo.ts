@@ -1,5 +1,17 @@
 import { signal } from "@preact/signals";
-import { type Camera, Group, MathUtils, Matrix3, Matrix4, Object3D, Quaternion, Vector3 } from "three";
+import {
+    Box3,
+    type BufferAttribute,
+    type Camera,
+    Group,
+    MathUtils,
+    Matrix3,
+    Matrix4,
+    Mesh,
+    Object3D,
+    Quaternion,
+    Vector3,
+} from "three";
 import { TransformControls } from "three/addons/controls/TransformControls.js";
 import type { Command, Properties, SceneNode } from "../../src/index.js";
 import type { Session } from "../model/session.js";
@@ -54,6 +66,20 @@ class Grasped {
     }
 }
 
+/** three.js has a second handle behind each axis, which floats with no shaft and takes clicks meant for the scene. */
+function removeRearHandles(helper: Object3D): void {
+    const rear: Object3D[] = [];
+    helper.traverse((part) => {
+        const axis = ["X", "Y", "Z"].indexOf(part.name);
+        if (axis < 0 || !(part instanceof Mesh)) return;
+        const { min, max } = new Box3().setFromBufferAttribute(
+            (part as Mesh).geometry.attributes.position as BufferAttribute,
+        );
+        if (min.getComponent(axis) < -0.4 && max.getComponent(axis) < 0.01) rear.push(part);
+    });
+    for (const part of rear) part.removeFromParent();
+}
+
 interface Drag {
     readonly nodes: readonly Grasped[];
     readonly handle: Object3D;
@@ -81,6 +107,7 @@ export class Gizmo {
         const controls = (this.#controls = new TransformControls(camera, surface));
         controls.setColors("#ff6b6b", "#7ed56f", "#5fa8ff", "#ffe2b8");
         controls.setSize(0.8);
+        removeRearHandles(controls.getHelper());
         this.object.add(this.#handle, controls.getHelper());
         controls.addEventListener("change", () => listener.changed());
         controls.addEventListener("mouseDown", () => {

@@ -2,6 +2,7 @@ import { type Box3, MathUtils, Matrix4, type PerspectiveCamera, Quaternion, Vect
 import type { Entity, Pose, SceneNode, Update } from "../../src/index.js";
 import type { Session } from "../model/session.js";
 import type { Extents } from "./extents.js";
+import { cornersOf } from "./rig.js";
 import type { Sketch } from "./sketch.js";
 
 const ownColor = "#ffb454";
@@ -37,11 +38,10 @@ const figures = {
 const isMarked = (entity: Entity) => entity.type === "light" || entity.type === "camera";
 
 /** The edges of a box. With a `share` below a half, only that much of each from either end. */
-function edgesOf({ min, max }: Box3, share: number): Vector3[] {
-    const corner = (bits: number) =>
-        new Vector3(bits & 1 ? max.x : min.x, bits & 2 ? max.y : min.y, bits & 4 ? max.z : min.z);
-    return [0, 1, 2, 3, 4, 5, 6, 7].flatMap((bits) =>
-        [1, 2, 4].flatMap((axis) => [corner(bits), corner(bits).lerp(corner(bits ^ axis), share)]),
+function edgesOf(box: Box3, share: number): Vector3[] {
+    const corners = cornersOf(box);
+    return corners.flatMap((corner, bits) =>
+        [1, 2, 4].flatMap((axis) => [corner, corner.clone().lerp(corners[bits ^ axis], share)]),
     );
 }
 

@@ -1,8 +1,18 @@
-import { type Box3, MathUtils, PerspectiveCamera, Quaternion, Sphere, Vector3 } from "three";
+import { type Box3, MathUtils, Matrix4, PerspectiveCamera, Quaternion, Sphere, Vector3 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import type { Pose } from "../../src/index.js";
 
 const usualFov = 40;
+/** A framed box reaches this share of the way to the edge of the view. */
+const framingFill = 0.95;
+
+/** The bits of a corner's index say on which axes it is at the maximum. */
+export function cornersOf({ min, max }: Box3): Vector3[] {
+    return Array.from(
+        { length: 8 },
+        (_, bits) => new Vector3(bits & 1 ? max.x : min.x, bits & 2 ? max.y : min.y, bits & 4 ? max.z : min.z),
+    );
+}
 
 /** Where the camera is, as seen from what it looks at. */
 export const sides = {
@@ -52,8 +62,13 @@ export class Rig {
         const { camera } = this;
         camera.fov = usualFov;
         const { center, radius } = box.getBoundingSphere(new Sphere());
-        const slope = Math.tan(MathUtils.degToRad(camera.fov / 2)) * Math.min(1, camera.aspect);
-        this.#place(center, side, radius > 0 ? radius / Math.sin(Math.atan(slope)) : this.orbit.getDistance());
+        const toView = new Matrix4().lookAt(side, new Vector3(), camera.up).transpose();
+        const slope = Math.tan(MathUtils.degToRad(camera.fov / 2)) * framingFill;
+        const distances = cornersOf(box).map((corner) => {
+            const { x, y, z } = corner.sub(center).applyMatrix4(toView);
+            return z + Math.max(Math.abs(x) / camera.aspect, Math.abs(y)) / slope;
+        });
+        this.#place(center, side, radius > 0 ? Math.max(...distances, 1.5 * radius) : this.orbit.getDistance());
     }
 
     turnTo(side: Vector3): void {

@@ -52,7 +52,7 @@ export class Stream {
     stop(): void {
         this.#stopped = true;
         this.#frames?.stop();
-        this.canvas.width = 0;
+        this.canvas.getContext("bitmaprenderer")?.transferFromImageBitmap(null);
     }
 
     async #show({ images, width, height, camera_to_world, projection }: Picture): Promise<void> {

@@ -167,7 +167,9 @@ export class Viewport {
                 this.#overlay.note(update);
                 this.#extents.invalidate();
                 this.#redraw();
-                if (!this.#placed && !session.edited) this.#placeSoon();
+                const dressed =
+                    update.created.length > 0 || update.changed.some(({ fields }) => fields.includes("entities"));
+                if (dressed && !this.#placed && !session.edited) this.#placeSoon();
             }),
         );
     }
