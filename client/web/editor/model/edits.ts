@@ -1,6 +1,14 @@
 // What the user can do to a scene. Each edit is one batch, and so one step to undo.
 import { Matrix4, Vector3 } from "three";
-import type { Command, EntityInput, HeldLock, Properties, SceneNode, Shape } from "../../src/index.js";
+import {
+    type Command,
+    DioramaError,
+    type EntityInput,
+    type HeldLock,
+    type Properties,
+    type SceneNode,
+    type Shape,
+} from "../../src/index.js";
 import { notify } from "./notices.js";
 import type { Session } from "./session.js";
 import { capitalised, counted, explain, explainSkipped, nameOf } from "./wording.js";
@@ -35,11 +43,11 @@ export const presets: readonly (readonly Preset[])[] = [
             name: "Sun",
             entity: { type: "light", kind: "directional", intensity: 2 },
             properties: { orientation: [-0.48, 0.26, 0.15, 0.82] },
-            lift: 4,
+            lift: 2.5,
         },
     ],
     [
-        { name: "Camera", entity: { type: "camera" } },
+        { name: "Camera", entity: { type: "camera" }, lift: 1 },
         { name: "Sprite", entity: { type: "sprite" }, properties: { size: [1, 1] } },
         {
             name: "Particles",
@@ -152,7 +160,12 @@ export class Edits {
 
     async revert(way: "undo" | "redo"): Promise<void> {
         const { client } = this.session;
-        const receipt = await this.session.attempt(way, () => client[way]());
+        const receipt = await this.session.attempt(way, () =>
+            client[way]().catch((error: unknown) => {
+                if (!(error instanceof DioramaError) || error.code !== "conflict") throw error;
+                notify(explain(error));
+            }),
+        );
         if (receipt?.skipped.length) notify(explainSkipped(receipt.skipped, client.replica));
     }
 

@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import type { Client } from "../../src/index.js";
 import { Viewport } from "../view/viewport.js";
 import { Edits } from "./edits.js";
+import { notices } from "./notices.js";
 import { Session } from "./session.js";
 import { importFiles } from "./transfer.js";
 
@@ -37,5 +38,6 @@ export class Workspace {
     close(): void {
         this.viewport.dispose();
         this.session.close();
+        notices.value = [];
     }
 }

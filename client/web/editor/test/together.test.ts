@@ -79,7 +79,7 @@ test("both edit, and each undoes only their own step", async (t) => {
     await ada.button("Undo").click();
     await ada.shows("Left the position of “left” alone, because Bob has changed it since.");
     await ada.button("Undo").click();
-    await ada.shows(/^Cannot undo\./);
+    await ada.shows("There is nothing to undo.");
     assert.equal(position("left"), "-2,5,0");
 });
 

@@ -12,6 +12,8 @@ const pageEntries = 200;
 const refreshPeriodMs = 1000;
 /** Like edits this close together are one drag. */
 const dragGapMs = 1000;
+/** Motion is listed no more often than this. */
+const motionGapMs = 60_000;
 
 interface Listing {
     readonly entries: readonly HistoryEntry[];
@@ -23,9 +25,10 @@ function withoutRepeats(entries: readonly HistoryEntry[]): HistoryEntry[] {
     const likeness = ({ author, summary, nodes, fields }: HistoryEntry) =>
         JSON.stringify([author, summary, nodes, fields]);
     let later: HistoryEntry | undefined;
-    return entries.filter((entry, index) => {
+    let lastShown = Infinity;
+    const isShown = (entry: HistoryEntry) => {
         // A batch's revision holds all the motion before it.
-        if (entry.kind === "motion") return index === 0;
+        if (entry.kind === "motion") return lastShown - Date.parse(entry.time) >= motionGapMs;
         const repeated =
             later &&
             /^set/.test(entry.summary) &&
@@ -33,6 +36,11 @@ function withoutRepeats(entries: readonly HistoryEntry[]): HistoryEntry[] {
             Date.parse(later.time) - Date.parse(entry.time) < dragGapMs;
         later = entry;
         return !repeated;
+    };
+    return entries.filter((entry) => {
+        if (!isShown(entry)) return false;
+        lastShown = Date.parse(entry.time);
+        return true;
     });
 }
 

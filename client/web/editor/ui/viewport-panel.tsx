@@ -134,7 +134,7 @@ export function ViewportPanel({ workspace }: { workspace: Workspace }) {
                 session.editable.value && (
                     <div class="veil">
                         <Empty icon={FileBox} title="An empty stage">
-                            <p>Drop a .glb here, or add a shape from the outliner.</p>
+                            <p>Drop a .glb here, or add a shape.</p>
                         </Empty>
                     </div>
                 )
@@ -197,5 +197,7 @@ function Banner({ workspace: { session, viewport } }: { workspace: Workspace }) 
                 <span class="clip">{task}</span>
             </div>
         );
+    if (viewport.struggling.value)
+        return <p class="hint clip urgent">This scene is slow to draw here. Try “Server”.</p>;
     return <p class="hint clip">Drag to orbit · Shift-drag to pan · Scroll to zoom · ? for keys</p>;
 }

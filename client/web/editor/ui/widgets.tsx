@@ -1,5 +1,5 @@
 // The small parts that every panel uses.
-import { CircleAlert, CircleCheck, type LucideIcon, X } from "lucide-preact";
+import { CircleAlert, Info, type LucideIcon, X } from "lucide-preact";
 import { type ComponentChildren, Fragment } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { spelled } from "../model/keys.js";
@@ -207,7 +207,7 @@ export function Notices() {
         <div class="notices" aria-live="polite">
             {notices.value.map((notice) => (
                 <div key={notice.text} class="notice row" role={notice.failure ? "alert" : "status"}>
-                    {notice.failure ? <CircleAlert /> : <CircleCheck />}
+                    {notice.failure ? <CircleAlert /> : <Info />}
                     <p class="grow">{notice.text}</p>
                     <IconButton icon={X} label="Dismiss" onClick={() => dismiss(notice)} />
                 </div>

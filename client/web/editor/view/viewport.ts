@@ -17,6 +17,8 @@ import { Stream } from "./stream.js";
 /** A press that moves less than this many pixels is a click. */
 const clickSlack = 4;
 const viewpointPeriodMs = 66;
+/** A few frames in a row that each take this long are too slow to work with. */
+const slowFrameMs = 300;
 
 function newRenderer(canvas: HTMLCanvasElement): WebGLRenderer | undefined {
     const context = canvas.getContext("webgl2", { antialias: true, alpha: true });
@@ -34,6 +36,8 @@ export class Viewport {
     readonly guides = signal(true);
     /** How many assets are on their way. */
     readonly loading = signal(0);
+    /** Whether this browser takes long over each frame. */
+    readonly struggling = signal(false);
 
     readonly #frames = this.element.appendChild(document.createElement("canvas"));
     readonly #renderer = newRenderer(this.element.appendChild(document.createElement("canvas")));
@@ -53,6 +57,7 @@ export class Viewport {
     /** Until the camera has been placed, it waits for something to look at. */
     #placed = false;
     #frameRequest = 0;
+    #slowFrames = 0;
     #disposed = false;
 
     constructor(
@@ -268,6 +273,16 @@ export class Viewport {
         this.#frameRequest = requestAnimationFrame(() => this.#draw());
     }
 
+    /** Drawing only queues work for the GPU, but the browser holds its next frames back until that is done. */
+    #timeFrame(): void {
+        const start = performance.now();
+        const judge = () => {
+            this.#slowFrames = this.#binding && performance.now() - start > slowFrameMs ? this.#slowFrames + 1 : 0;
+            this.struggling.value = this.#slowFrames >= 3;
+        };
+        requestAnimationFrame(() => requestAnimationFrame(judge));
+    }
+
     #draw(): void {
         const { rig, session } = this;
         const [renderer, binding, stream, { x: width, y: height }] = [
@@ -292,6 +307,7 @@ export class Viewport {
         this.#extents.prune();
         this.#sketch.finish(camera, width, height);
         renderer?.render(this.#scene, camera);
+        this.#timeFrame();
 
         this.loading.value = binding?.loading ?? 0;
         this.element.ariaBusy = String(this.#frameRequest !== 0 || this.loading.value > 0 || stream?.current === false);

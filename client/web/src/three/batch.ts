@@ -27,7 +27,7 @@ const drawers: Record<Topology, new (geometry: three.BufferGeometry, material: t
     points: three.Points,
 };
 /** The square of a coordinate must fit in a float. */
-const drawnReach = 1e18;
+export const drawnReach = 1e18;
 
 export function toLinear(srgb: number): number {
     return srgb <= 0.04045 ? srgb / 12.92 : ((srgb + 0.055) / 1.055) ** 2.4;

@@ -1,6 +1,7 @@
-import { Box3, Matrix4, Vector3 } from "three";
+import { Matrix4, Vector3 } from "three";
 import type { Mesh, Sprite } from "../commands.js";
-import { keyAt, parametersAt, tintAt, toLinear, withinReach, writeRows } from "./batch.js";
+import type { Color } from "../values.js";
+import { drawnReach, keyAt, parametersAt, tintAt, toLinear, writeRows } from "./batch.js";
 import type { Look } from "./look.js";
 import type { Page } from "./opaque.js";
 import type { Pose } from "./pose.js";
@@ -8,7 +9,6 @@ import type { DrawnNode } from "./source.js";
 
 const matrix = new Matrix4();
 const size = new Vector3();
-const box = new Box3();
 
 /** A mesh or a sprite whose assets have arrived. */
 export class Drawable {
@@ -21,6 +21,10 @@ export class Drawable {
     // As of the last `locate`.
     mirrored = false;
     readonly center = new Vector3();
+
+    // The last colour that was written, and its linear values, which are costly to work out at each move.
+    #color?: Color;
+    #tint: readonly number[] = [];
 
     /** `key` is what the pick pass draws it as. */
     constructor(
@@ -35,8 +39,11 @@ export class Drawable {
         this.node.copyWorld(matrix.elements);
         // Before the size, which would hide the sign if it were zero.
         this.mirrored = this.entity.type === "mesh" && matrix.determinant() < 0;
-        box.copy(this.look.parts.form.box).applyMatrix4(this.#sized(matrix)).getCenter(this.center);
-        return withinReach(box);
+        const { center, reach } = this.look.parts.form;
+        this.center.copy(center).applyMatrix4(this.#sized(matrix));
+        let largest = 0;
+        for (let at = 0; at < 12; ++at) largest = Math.max(largest, Math.abs(matrix.elements[at]));
+        return largest * reach + this.center.length() < drawnReach;
     }
 
     /** From its vertices to the world. */
@@ -50,8 +57,9 @@ export class Drawable {
         const { entity } = this;
         const color = entity.type === "mesh" ? entity.material.color : entity.color;
         writeRows(placement, data, at);
-        for (let part = 0; part < 3; ++part) data[at + tintAt + part] = toLinear(color[part]);
-        data[at + tintAt + 3] = color[3];
+        if (color !== this.#color) this.#tint = color.map((value, part) => (part < 3 ? toLinear(value) : value));
+        this.#color = color;
+        for (let part = 0; part < 4; ++part) data[at + tintAt + part] = this.#tint[part];
         if (entity.type === "mesh") {
             data[at + parametersAt] = entity.material.metallic;
             data[at + parametersAt + 1] = entity.material.roughness;

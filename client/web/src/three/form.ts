@@ -1,4 +1,13 @@
-import { Box3, BufferAttribute, type BufferGeometry, DataTexture, FloatType, RGBAFormat, Vector2 } from "three";
+import {
+    Box3,
+    BufferAttribute,
+    type BufferGeometry,
+    DataTexture,
+    FloatType,
+    RGBAFormat,
+    Vector2,
+    Vector3,
+} from "three";
 import type { Geometry } from "../generated/schema.js";
 import { dataWidth } from "./shaders.js";
 
@@ -18,6 +27,9 @@ export function dataTexture(texels: number): [DataTexture, Float32Array] {
 /** A geometry's vertices, which all that draw it share on the GPU. */
 export class Form {
     readonly box: Box3;
+    readonly center = new Vector3();
+    /** The length of the box's diagonal. */
+    readonly reach: number;
     /** Of each morph target's offsets. */
     readonly morphBoxes: readonly Box3[];
     readonly morphTargets?: DataTexture;
@@ -43,6 +55,8 @@ export class Form {
         }
         this.#index = vertices.indices?.length ? new BufferAttribute(vertices.indices, 1) : null;
         this.box = new Box3().setFromArray(vertices.positions);
+        this.box.getCenter(this.center);
+        this.reach = this.box.min.distanceTo(this.box.max);
 
         const targets = vertices.morph_targets ?? [];
         this.morphBoxes = targets.map((target) => new Box3().setFromArray(target.positions));
