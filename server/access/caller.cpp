@@ -83,7 +83,9 @@ Caller::Watch Caller::on_revoked(std::function<void()> end) const {
     return nullptr;
 }
 
-void Caller::retire() const { grant_->live = false; }
+void Caller::retire() const {
+    if (grant_) grant_->live = false;
+}
 
 void Caller::revoke() const {
     std::unique_lock lock{grant_->mutex};
