@@ -46,6 +46,7 @@ private:
     void add_asset_commands();
     void add_history_commands();
     void add_recording_commands();
+    void add_bench_command();
     void add_token_commands();
 
     CLI::App* command(CLI::App& parent, const char* name, const char* help, Run run) {

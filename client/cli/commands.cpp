@@ -259,4 +259,22 @@ void CommandLine::add_token_commands() {
     word(sub, "ID", arguments_.name, "From `diorama token list`, or the token itself")->required();
 }
 
+void CommandLine::add_bench_command() {
+    group_ = "Measuring";
+    auto& load = arguments_.load;
+    auto* sub = command(app_, "bench", "Put the server under load, in a scene of its own, and time it", bench);
+    count(sub, "--nodes", load.nodes, "In the scene")->capture_default_str();
+    count(sub, "--writers", load.writers, "Clients that move nodes")->capture_default_str();
+    count(sub, "--subscribers", load.subscribers, "Clients that keep a replica")->capture_default_str();
+    sub->add_option("--rate", load.batches_per_s, "Batches a second from each writer")
+        ->capture_default_str()
+        ->check(rule("is not a number from 0.01 to 100000",
+                     [](auto& text) { return number_in(text) >= 0.01 && number_in(text) <= 1e5; }));
+    count(sub, "--batch", load.nodes_per_batch, "Nodes that a batch moves")->capture_default_str();
+    seconds(sub, "--seconds", arguments_.seconds, "How long to write. By default, 10");
+    word(sub, "--scene", arguments_.scene, "A name that no scene has. By default, a random one");
+    sub->add_option("--tick-rate", arguments_.settings.tick_rate, "The scene's ticks a second")->capture_default_str();
+    sub->add_flag("--in-memory", arguments_.settings.in_memory, "Never store the scene");
+}
+
 }  // namespace diorama::cli

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "client/cli/bench.hpp"
 #include "client/cli/context.hpp"
 #include "client/cli/words.hpp"
 
@@ -54,6 +55,8 @@ struct Arguments {
     std::optional<std::string> format;
     std::optional<std::size_t> frames;
     double fps = 30;
+
+    LoadOptions load;
 };
 
 using Run = Status (*)(Context& context, const Arguments& arguments);
@@ -64,6 +67,9 @@ Status create_scene(Context& context, const Arguments& arguments);
 Status delete_scene(Context& context, const Arguments& arguments);
 Status record(Context& context, const Arguments& arguments);
 Status replay(Context& context, const Arguments& arguments);
+
+// bench.cpp
+Status bench(Context& context, const Arguments& arguments);
 
 // reading.cpp
 Status tree(Context& context, const Arguments& arguments);

@@ -35,6 +35,7 @@ CommandLine::CommandLine() {
     add_asset_commands();
     add_history_commands();
     add_recording_commands();
+    add_bench_command();
     add_token_commands();
 }
 

@@ -69,11 +69,17 @@ Status flush_output() {
     return Error{Errc::unavailable, "cannot write to standard output"};
 }
 
+void catch_interrupts() {
+    std::signal(SIGINT, on_interrupt);
+    std::signal(SIGTERM, on_interrupt);
+}
+
+bool was_interrupted() { return interrupted; }
+
 Status run_until_interrupted(std::string_view note, std::optional<double> seconds,
                              const std::function<Status()>& health) {
     using Clock = std::chrono::steady_clock;
-    std::signal(SIGINT, on_interrupt);
-    std::signal(SIGTERM, on_interrupt);
+    catch_interrupts();
     print_note(note);
 
     const auto started = Clock::now();

@@ -20,6 +20,10 @@ void print_note(std::string_view line);
 /// Fails if any output so far could not be written.
 Status flush_output();
 
+/// From now on, the first SIGINT or SIGTERM only makes was_interrupted() true.
+void catch_interrupts();
+bool was_interrupted();
+
 /// Announces `note`, then waits for SIGINT, SIGTERM, the end of `seconds`, or a failure of `health`.
 Status run_until_interrupted(std::string_view note, std::optional<double> seconds,
                              const std::function<Status()>& health);
