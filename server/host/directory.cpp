@@ -21,6 +21,9 @@ class Lease final : public SceneLease {
 public:
     explicit Lease(std::shared_ptr<SceneHost> host) : host_{std::move(host)} {}
     void post(std::function<void(SceneOwner&)> job) override { host_->post(std::move(job)); }
+    void post_from(ConnectionId connection, std::function<void(SceneOwner&)> job) override {
+        host_->post(std::move(job), connection);
+    }
 
 private:
     std::shared_ptr<SceneHost> host_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <diorama/collab.hpp>
 #include <diorama/result.hpp>
 #include <diorama/scene_info.hpp>
 #include <functional>
@@ -26,6 +27,8 @@ public:
     virtual ~SceneLease() = default;
     /// Runs `job` on the scene's thread, after those posted before it. A job must not block.
     virtual void post(std::function<void(SceneOwner&)> job) = 0;
+    /// The same, but only the connection's own jobs are sure to come first: if it has many, others' go between them.
+    virtual void post_from(ConnectionId connection, std::function<void(SceneOwner&)> job) = 0;
 };
 using SharedLease = std::shared_ptr<SceneLease>;
 

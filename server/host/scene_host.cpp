@@ -40,21 +40,21 @@ void SceneHost::start(const StoredScene& scene, std::unique_ptr<Authority> autho
     pool_.post([self = shared_from_this()] { self->run(); });
 }
 
-bool SceneHost::enqueue(Job job) {
+bool SceneHost::enqueue(Job job, std::optional<ConnectionId> from) {
     const std::lock_guard lock{mutex_};
-    jobs_.push_back(std::move(job));
+    jobs_.push(std::move(job), from);
     return !std::exchange(running_, true);
 }
 
-void SceneHost::post(Job job) {
-    if (enqueue(std::move(job))) pool_.post([self = shared_from_this()] { self->run(); });
+void SceneHost::post(Job job, std::optional<ConnectionId> from) {
+    if (enqueue(std::move(job), from)) pool_.post([self = shared_from_this()] { self->run(); });
 }
 
 void SceneHost::run() {
     std::vector<Job> jobs;
     {
         const std::lock_guard lock{mutex_};
-        jobs.swap(jobs_);
+        jobs = jobs_.take_round();
     }
     advance();
     for (Job& job : jobs) {

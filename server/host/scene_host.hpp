@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "server/host/fair_queue.hpp"
 #include "server/host/pool.hpp"
 #include "server/owner/scene_owner.hpp"
 
@@ -28,7 +29,8 @@ public:
     Status load(const StoredScene& scene, Storage& storage);
     Status begin_in_memory(const StoredScene& scene, const Checkpoint* start);
 
-    void post(Job job);
+    /// The jobs `from` one connection run in order, and take turns with the others.
+    void post(Job job, std::optional<ConnectionId> from = {});
     /// Once it has closed, the journal is gone, and jobs find an owner that refuses writes.
     void close(Closing how, Error reason, std::function<void(Status)> done);
 
@@ -39,7 +41,7 @@ public:
 private:
     void start(const StoredScene& scene, std::unique_ptr<Authority> authority);
     /// Returns true if the caller must now see that run() is called.
-    bool enqueue(Job job);
+    bool enqueue(Job job, std::optional<ConnectionId> from = {});
     void run();
     void run_job(const Job& job);
     void advance();
@@ -52,7 +54,7 @@ private:
     Prepare prepare_;
 
     mutable std::mutex mutex_;
-    std::vector<Job> jobs_;
+    FairQueue<Job> jobs_;
     /// It starts true, so that no job runs before there is an owner.
     bool running_ = true;
     SceneGauges gauges_;

@@ -47,9 +47,11 @@ class SceneRoute {
 public:
     using Job = std::function<void(SceneOwner&)>;
 
+    explicit SceneRoute(ConnectionId from) : from_{from} {}
+
     void post(Job job) {
         const std::lock_guard lock{mutex_};
-        if (scene_) return scene_->post(std::move(job));
+        if (scene_) return scene_->post_from(from_, std::move(job));
         if (!failed_) early_.push_back(std::move(job));
     }
 
@@ -59,11 +61,12 @@ public:
         scene_ = std::move(scene);
         failed_ = !scene_;
         for (Job& job : std::exchange(early_, {})) {
-            if (scene_) scene_->post(std::move(job));
+            if (scene_) scene_->post_from(from_, std::move(job));
         }
     }
 
 private:
+    ConnectionId from_;
     std::mutex mutex_;
     SharedLease scene_;
     bool failed_ = false;
@@ -156,7 +159,7 @@ private:
     }
 
     void open_scene(const protocol::Hello& hello) {
-        route_ = std::make_shared<SceneRoute>();
+        route_ = std::make_shared<SceneRoute>(id_);
         route_->post([id = id_, hello, link = link_, rights = caller_.rights()](SceneOwner& owner) {
             owner.connect(id, hello, link, rights);
         });

@@ -1,5 +1,8 @@
 #include <unistd.h>
 
+#include <numeric>
+
+#include "server/host/fair_queue.hpp"
 #include "server/net/access_policy.hpp"
 #include "server/net/admissions.hpp"
 #include "server/net/allowance.hpp"
@@ -125,6 +128,23 @@ TEST_CASE("an allowance saves up one second and charges for count or size") {
 
     allowance.spend(3000, start + 1h);
     CHECK(allowance.paid_at() == start + 1h + 2s);
+}
+
+TEST_CASE("a job waits for two rounds of a flood at most and the flood keeps its order") {
+    server::FairQueue<int> queue;
+    std::vector<int> flood(1000);
+    std::iota(flood.begin(), flood.end(), 0);
+    for (const int job : flood) queue.push(job, ConnectionId{1});
+    auto served = queue.take_round();
+
+    queue.push(-1, ConnectionId{2});
+    queue.push(-2);
+    while (!queue.empty()) std::ranges::copy(queue.take_round(), std::back_inserter(served));
+
+    CHECK(served[2 * queue.round_jobs_max] == -1);
+    CHECK(served[2 * queue.round_jobs_max + 1] == -2);
+    std::erase_if(served, [](int job) { return job < 0; });
+    CHECK(served == flood);
 }
 
 TEST_CASE("a pong never falls inside a gathered message") {
