@@ -36,6 +36,18 @@ Result<Quat> orientation_at(const std::vector<Quat>& orientations, std::size_t r
     return orientation;
 }
 
+/// GCC drops a call to a function that only prefetches.
+[[gnu::always_inline]] inline void prefetch_pose(const Editor& editor, Slot slot) {
+    const Pose& pose = editor.state().poses[slot];
+    __builtin_prefetch(&pose.position);
+    __builtin_prefetch(&pose.scale);
+    editor.state().ids.prefetch(slot);
+    editor.state().traits.prefetch(slot);
+    editor.index().births.prefetch(slot);
+    editor.index().fields[field::Position::index].prefetch(slot);
+    editor.index().fields[field::Orientation::index].prefetch(slot);
+}
+
 Status create_row(Transaction& transaction, const op::CreateMany& command, std::size_t row) {
     static const Properties no_properties;
     DIORAMA_LET(parent, command.parents.empty() ? transaction.resolve_or_root({}, "parents")
@@ -78,10 +90,18 @@ Status apply(Transaction& transaction, const op::SetMany& command) {
                                {"scales", command.scales.size()}},
                               command.nodes.size()));
     Editor& editor = transaction.editor;
-    for (std::size_t row = 0; row < command.nodes.size(); ++row) {
+    // Scattered rows wait on memory. Found first, in a loop that does little else, they wait side by side.
+    std::vector<Slot> slots(command.nodes.size());
+    for (std::size_t row = 0; row < slots.size(); ++row) {
         DIORAMA_LET(slot, find_below_root(transaction, command.nodes, row));
         // Finding a node inside a subtree takes a climb.
         if (transaction.confined()) DIORAMA_TRY(transaction.spend(0));
+        slots[row] = slot;
+    }
+    constexpr std::size_t rows_ahead = 12;
+    for (std::size_t row = 0; row < slots.size(); ++row) {
+        if (row + rows_ahead < slots.size()) prefetch_pose(editor, slots[row + rows_ahead]);
+        const Slot slot = slots[row];
         if (!command.positions.empty()) editor.set<field::Position>(slot, command.positions[row]);
         if (!command.scales.empty()) editor.set<field::Scale>(slot, command.scales[row]);
         if (command.orientations.empty()) continue;

@@ -18,6 +18,7 @@ public:
     }
 
     Revision operator[](Slot slot) const { return slots_[slot]; }
+    void prefetch(Slot slot) const { slots_.prefetch(slot); }
 
     /// Revisions must not fall. Returns false if the slot already had this one.
     bool mark(Slot slot, Revision revision) {

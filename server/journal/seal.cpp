@@ -3,9 +3,11 @@
 #include <xxhash.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <diorama/limits.hpp>
+#include <memory>
 
 namespace diorama::server::journal {
 namespace {
@@ -22,12 +24,23 @@ constexpr int compression_level = 1;
 constexpr std::size_t payload_bytes_max = 4 * limits::message_bytes;
 
 /// Empty if it would gain nothing.
-store::Blob compress(std::span<const std::uint8_t> bytes) {
-    if (bytes.size() < compress_from_bytes) return {};
+store::Blob compress_at(int level, std::span<const std::uint8_t> bytes) {
+    thread_local const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context{ZSTD_createCCtx(),
+                                                                                       ZSTD_freeCCtx};
+    if (!context) return {};
     store::Blob packed(bytes.size());
-    const auto size = ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), compression_level);
+    const auto size = ZSTD_compressCCtx(context.get(), packed.data(), packed.size(), bytes.data(), bytes.size(), level);
     packed.resize(ZSTD_isError(size) ? 0 : size);
     return packed;
+}
+
+store::Blob compress(std::span<const std::uint8_t> bytes) {
+    if (bytes.size() < compress_from_bytes) return {};
+    // Poses are mostly noise. A negative level finds that out several times faster, since it codes no single bytes.
+    constexpr int quick_level = -1;
+    auto quick = compress_at(quick_level, bytes);
+    const bool repetitive = !quick.empty() && quick.size() < bytes.size() / 3 * 2;
+    return repetitive ? compress_at(compression_level, bytes) : std::move(quick);
 }
 
 Result<store::Blob> decompress(const store::Blob& packed) {
@@ -48,7 +61,7 @@ store::Blob seal(std::span<const std::uint8_t> bytes, bool continues, std::uint6
     const auto packed = compress(bytes);
     if (!packed.empty()) bytes = packed;
     store::Blob blob(bytes.size() + 1 + checksum_bytes);
-    std::ranges::copy(bytes, blob.begin());
+    std::copy_n(bytes.data(), bytes.size(), blob.data());  // GCC 12's ranges::copy would go byte by byte.
     blob[bytes.size()] = (packed.empty() ? 0 : compressed_flag) | (continues ? continues_flag : 0);
     const std::uint64_t checksum = XXH3_64bits_withSeed(blob.data(), bytes.size() + 1, seed);
     std::memcpy(&blob[bytes.size() + 1], &checksum, checksum_bytes);

@@ -34,7 +34,7 @@ private:
     // NOLINTBEGIN(modernize-avoid-c-arrays): a vector would touch every page to zero it
     void move_to(std::size_t capacity) {
         auto storage = std::make_unique_for_overwrite<std::uint8_t[]>(capacity);
-        std::ranges::copy(bytes(), storage.get());
+        std::copy_n(bytes().data(), size(), storage.get());  // GCC 12's ranges::copy would go byte by byte.
         storage_ = std::move(storage);
         capacity_ = capacity;
         end_ = size();
