@@ -80,7 +80,6 @@ ClientOptions DioramaServer::client_options(Encoding encoding) const {
 }
 
 void DioramaServer::start(Ticks ticks) {
-    ticks_ = ticks;
     for (int tick = 0; tick < ticks.warm_up + ticks.measured; ++tick) expected_.advance();
     process_.write(fmt::format("{} {}\n", ticks.warm_up, ticks.measured));
 }
@@ -89,7 +88,7 @@ DioramaServer::Outcome DioramaServer::finish() {
     double cpu_s = 0;
     Instant::rep first_due = 0;
     std::istringstream{answer_of(process_)} >> cpu_s >> first_due;
-    return {cpu_s / ticks_.measured, Instant{Instant::duration{first_due}}};
+    return {cpu_s, Instant{Instant::duration{first_due}}};
 }
 
 DioramaServer::Outcome DioramaServer::run(Ticks ticks) {

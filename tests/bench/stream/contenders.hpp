@@ -54,7 +54,6 @@ private:
     testing::Process process_;
     std::uint16_t port_;
     std::optional<Client> writer_;
-    Ticks ticks_;
 };
 
 class ColyseusServer {

@@ -27,7 +27,17 @@ void measure_bytes(Report& report) {
     check_replica(rounded, server.expected(), {.metres = 0.001, .degrees = 0.05});
 
     const auto per_node = [&](Crowd& crowd) {
-        return static_cast<double>(crowd.logs_through(server.revision()).front().bytes) / changed_nodes;
+        const auto deltas = crowd.logs_through(server.revision()).front().deltas;
+        std::size_t bytes = 0;
+        std::size_t nodes = 0;
+        for (std::size_t at = 1; at < deltas.size(); ++at) {
+            // Late ticks share a delta, in which a node that moved twice would count twice and be sent once.
+            if (raw(deltas[at].revision) != raw(deltas[at - 1].revision) + 1) continue;
+            bytes += deltas[at].bytes;
+            nodes += Workload::moved_per_tick;
+        }
+        check(nodes > 0, "some ticks have a delta of their own");
+        return static_cast<double>(bytes) / static_cast<double>(nodes);
     };
     report.add("packed_bytes", per_node(packed), at_most(19),
                fmt::format("Colyseus {:.1f}", peer.patch_bytes() / changed_nodes));

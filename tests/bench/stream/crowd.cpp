@@ -126,7 +126,6 @@ void Crowd::read(Member& member, std::span<std::uint8_t> room) {
     const auto count = ::recv(member.socket, room.data(), room.size(), MSG_DONTWAIT);
     if (count < 0 && errno == EAGAIN) return;
     check(count > 0, "the server keeps every subscriber");
-    member.log.bytes += count;
 
     std::span<const std::uint8_t> bytes = room.first(count);
     if (!member.partial_frame.empty()) {
@@ -143,12 +142,13 @@ void Crowd::read(Member& member, std::span<std::uint8_t> room) {
 }
 
 void Crowd::take(Member& member, std::span<const std::uint8_t> frame) {
+    member.bytes += frame.size();
     const auto* root = fb::GetSizePrefixedFrame(frame.data());
     check(root->message_as_Failure() == nullptr, "no subscriber is refused");
     const auto* delta = root->message_as_Delta();
     if (delta == nullptr || delta->more()) return;
     member.revision = Revision{delta->revision()};
-    member.log.deltas.push_back({*member.revision, Instant::clock::now()});
+    member.log.deltas.push_back({*member.revision, Instant::clock::now(), std::exchange(member.bytes, 0)});
     const bool due = ++member.deltas >= member.acknowledge_at;
     if (due) member.acknowledge_at = member.deltas + deltas_per_acknowledgement;
     if (due || delta->snapshot()) send(member, protocol::Received{member.deltas});

@@ -19,6 +19,8 @@ public:
     struct Arrival {
         Revision revision{};
         Instant time{};
+        /// All that was read since the delta before.
+        std::size_t bytes = 0;
     };
 
     /// What one subscriber was sent.
@@ -27,7 +29,6 @@ public:
         [[nodiscard]] Instant reached(Revision revision) const;
 
         std::vector<Arrival> deltas{};
-        std::size_t bytes = 0;
     };
 
     Crowd(std::uint16_t port, Encoding encoding);
@@ -48,6 +49,7 @@ private:
         bool stalled = false;
         std::vector<std::uint8_t> partial_frame{};
         std::optional<Revision> revision{};
+        std::size_t bytes = 0;
         std::uint64_t deltas = 0;
         std::uint64_t acknowledge_at = 0;
         Instant spoke_at{};

@@ -3,8 +3,8 @@
 //     bench_stream_server DATA_FOLDER NODES TICK_RATE
 //
 // It prints its port, and reads the id of the first node, once a client has made the scene. After that, each line of
-// input is "WARM_UP MEASURED", two counts of ticks to run. It answers with the CPU seconds of the whole process over
-// the measured ones, and with the time at which the first tick was due, in nanoseconds of the steady clock.
+// input is "WARM_UP MEASURED", two counts of ticks to run. It answers with the CPU seconds of the whole process for a
+// measured tick, and with the time at which the first tick was due, in nanoseconds of the steady clock.
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
@@ -26,7 +26,10 @@ double process_cpu_s() { return static_cast<double>(std::clock()) / CLOCKS_PER_S
 struct Run {
     void tick(LiveScene& scene) {
         // A tick can begin late, and never early.
-        first_due = std::min(first_due, Clock::now() - ticks * period);
+        const auto start = Clock::now() - ticks * period;
+        first_due = std::min(first_due, start);
+        // One that is a whole period late shares the next one's delta, which must not make ticks look cheaper.
+        if (ticks >= warm_up && ticks < warm_up + measured && start - first_due < period) ++flushed;
         if (ticks == warm_up) cpu_s = -process_cpu_s();
         if (ticks++ < warm_up + measured) {
             scene.apply(workload.advance()).value();
@@ -44,6 +47,7 @@ struct Run {
 
     Registration registration{};
     int ticks = 0;
+    int flushed = 0;
     double cpu_s = 0;
     Clock::time_point first_due = Clock::time_point::max();
     std::promise<void> ended{};
@@ -69,7 +73,8 @@ void serve(const std::string& folder, std::size_t nodes, double tick_rate) {
         };
         server.with_scene("stream", {}, start).value();
         ended.wait();
-        std::cout << run->cpu_s << ' ' << run->first_due.time_since_epoch().count() << std::endl;
+        std::cout << run->cpu_s / std::max(run->flushed, 1) << ' ' << run->first_due.time_since_epoch().count()
+                  << std::endl;
     }
 }
 

@@ -56,7 +56,8 @@ Batch Workload::advance() {
     moved.orientations.resize(moved_per_tick);
     for (std::uint32_t row = 0; row < moved_per_tick; ++row) {
         std::swap(order_[row], order_[row + next_chance(chance_) % (static_cast<std::uint32_t>(order_.size()) - row)]);
-        __builtin_prefetch(&bodies_[order_[row]]);
+        __builtin_prefetch(&bodies_[order_[row]].position);
+        __builtin_prefetch(&bodies_[order_[row]].turn.z);
     }
     for (std::size_t row = 0; row < moved_per_tick; ++row) {
         auto& [position, orientation, step, turn] = bodies_[order_[row]];
