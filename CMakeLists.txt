@@ -16,7 +16,6 @@ if(DIORAMA_EDITOR OR DIORAMA_TESTS)
   include(client/web/Web.cmake)
 endif()
 add_subdirectory(protocol)
-add_subdirectory(sockets)
 add_subdirectory(server)
 add_subdirectory(client)
 

@@ -1,3 +1,5 @@
+# The server uses this one too.
+diorama_library(sockets sockets diorama::base absl::any_invocable OpenSSL::SSL Threads::Threads)
 diorama_library(transport cpp/transport diorama::sockets)
 diorama_library(client cpp diorama::asset_format diorama::edit diorama::model_file diorama::particles diorama::transport
   diorama::packing PkgConfig::xxhash)

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "sockets/tls.hpp"
+#include "client/sockets/tls.hpp"
 
 namespace diorama::server {
 

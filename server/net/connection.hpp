@@ -7,13 +7,13 @@
 #include <memory>
 #include <span>
 
+#include "client/sockets/stream.hpp"
 #include "server/net/access_policy.hpp"
 #include "server/net/allowance.hpp"
 #include "server/net/certificate.hpp"
 #include "server/net/doorbell.hpp"
 #include "server/net/input_buffer.hpp"
 #include "server/net/network.hpp"
-#include "sockets/stream.hpp"
 
 namespace diorama::server {
 

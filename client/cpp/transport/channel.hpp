@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "client/cpp/transport/address.hpp"
+#include "client/sockets/stream.hpp"
 #include "protocol/frame.hpp"
-#include "sockets/stream.hpp"
 
 namespace diorama::client {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "sockets/tls.hpp"
+#include "client/sockets/tls.hpp"
 
 namespace diorama::client {
 

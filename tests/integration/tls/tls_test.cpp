@@ -88,7 +88,7 @@ TEST_CASE_METHOD(Vault, "the CLI verifies the server for frames and for HTTP ali
     };
     REQUIRE(cli({"--ca-file", ca_file, "create", "lab", "/arm"}).status == 0);
 
-    for (const auto* command : {"dump", "stats"}) {
+    for (const auto* command : {"dump", "history"}) {
         CAPTURE(command);
         CHECK(cli({"--ca-file", ca_file, command, "lab"}).status == 0);
         const auto doubting = cli({command, "lab"});

@@ -12,7 +12,7 @@
 #include <span>
 #include <vector>
 
-#include "sockets/tls.hpp"
+#include "client/sockets/tls.hpp"
 
 namespace diorama::sockets {
 

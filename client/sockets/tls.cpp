@@ -1,4 +1,4 @@
-#include "sockets/tls.hpp"
+#include "client/sockets/tls.hpp"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

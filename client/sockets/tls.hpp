@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "sockets/attempt.hpp"
+#include "client/sockets/attempt.hpp"
 
 namespace diorama::sockets {
 

@@ -1,4 +1,4 @@
-#include "sockets/stream.hpp"
+#include "client/sockets/stream.hpp"
 
 #include <sys/socket.h>
 

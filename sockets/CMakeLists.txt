@@ -1,1 +1,0 @@
-diorama_library(sockets . diorama::base absl::any_invocable OpenSSL::SSL Threads::Threads)
