@@ -28,6 +28,7 @@ Status Reverter::revert(const Reversal& batch) {
         if constexpr (!is_keyed<Field>) revert_field<Field>();
     });
     DIORAMA_TRY(revert_metadata());
+    find_stranded();
     DIORAMA_TRY(remove_entities());
     DIORAMA_TRY(destroy_created());
     DIORAMA_TRY(put_back_entities());

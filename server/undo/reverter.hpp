@@ -51,6 +51,9 @@ private:
 
     // reverter_entities.cpp
     Shared<Entities> entities_to_revive(NodeId node, const Shared<Entities>& entities);
+    void find_stranded();
+    void strand_homeless();
+    bool holds_stranded(Slot slot);
     Status remove_entities();
     Status put_back_entities();
     bool put_back(Slot slot, const EntityRow& row);
@@ -68,6 +71,8 @@ private:
     absl::flat_hash_set<NodeId> reported_missing_;
     /// Entities of revived nodes that are still on the nodes that the batch moved them to.
     std::vector<EntityRow> withheld_;
+    /// Entities that cannot become what they were, and so stay where and as they are.
+    absl::flat_hash_set<EntityId> stranded_;
 };
 
 }  // namespace diorama::server

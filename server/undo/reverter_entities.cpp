@@ -42,15 +42,71 @@ Shared<Entities> Reverter::entities_to_revive(NodeId node, const Shared<Entities
     return free.items.size() == entities->items.size() ? entities : shared_unless_empty(std::move(free));
 }
 
-Status Reverter::remove_entities() {
-    const auto& rows = batch_->rows<EntityRow>();
-    // One that was moved stays where it is, if it cannot go back.
-    absl::flat_hash_set<EntityId> homeless;
-    for (const EntityRow& row : rows) {
-        if (!row.old.empty() && !transaction_.find(row.node)) homeless.insert(row.id);
+void Reverter::strand_homeless() {
+    for (const DeadRow& row : batch_->dead) {
+        const auto& entities = batch_->dead_values[row.values].entities->items;
+        if (entities.empty() || transaction_.find(row.node)) continue;
+        for (const Entity& entity : entities) stranded_.insert(entity.id);
     }
+    for (const EntityRow& row : withheld_) {
+        if (!protocol::check_entity(transaction_, row.old->items.front())) stranded_.insert(row.id);
+    }
+}
+
+// This is settled before any entity is taken from its node, so that none is left with nowhere to go.
+void Reverter::find_stranded() {
+    stranded_.clear();
+    strand_homeless();
+    const auto& rows = batch_->rows<EntityRow>();
+    absl::flat_hash_map<std::pair<NodeId, EntityId>, Slot> revertible;
     for (const EntityRow& row : rows) {
-        if (!row.old.empty() || homeless.contains(row.id)) continue;
+        const auto slot = transaction_.find(row.node);
+        if (slot && may_revert(*slot, row, row.property())) revertible[std::pair{row.node, row.id}] = *slot;
+    }
+    // By the entity whose name each needs.
+    absl::flat_hash_map<EntityId, EntityId> heirs;
+    absl::flat_hash_map<Slot, std::size_t> newcomers;
+    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+        if (row->old.empty()) continue;
+        const Entity& old = row->old->items.front();
+        const auto home = revertible.find(std::pair{row->node, row->id});
+        // Its assets may have been collected since.
+        if (home == revertible.end() || !protocol::check_entity(transaction_, old)) {
+            stranded_.insert(row->id);
+            continue;
+        }
+        const Slot slot = home->second;
+        const auto& items = state_.entities[slot]->items;
+        const std::optional<Slot> holder = editor_.scene().find(row->id);
+        if (holder != slot) ++newcomers[slot];
+        const bool comes_from_another = holder.value_or(slot) != slot;
+        if (comes_from_another && items.size() + newcomers[slot] > limits::entities_per_node) stranded_.insert(row->id);
+
+        const auto namesake = old.name.empty() ? items.end() : std::ranges::find(items, old.name, &Entity::name);
+        if (namesake == items.end() || namesake->id == row->id) continue;
+        if (revertible.contains(std::pair{row->node, namesake->id})) {
+            heirs[namesake->id] = row->id;
+        } else {
+            stranded_.insert(row->id);
+        }
+    }
+    for (const auto& [namesake, heir] : heirs) {
+        if (!stranded_.contains(namesake)) continue;
+        for (EntityId next = heir; stranded_.insert(next).second && heirs.contains(next);) next = heirs.at(next);
+    }
+}
+
+bool Reverter::holds_stranded(Slot slot) {
+    const auto& items = state_.entities[slot]->items;
+    const auto found = std::ranges::find_if(items, [&](const Entity& entity) { return stranded_.contains(entity.id); });
+    if (found == items.end()) return false;
+    if (may_report()) skip(provenance_.obstacle(slot, Property::entity(found->id), {}));
+    return true;
+}
+
+Status Reverter::remove_entities() {
+    for (const EntityRow& row : batch_->rows<EntityRow>()) {
+        if (!row.old.empty() || stranded_.contains(row.id)) continue;
         const auto slot = claim(row, row.property());
         if (!slot) continue;
         Entities entities = *state_.entities[*slot];
@@ -89,13 +145,11 @@ Status Reverter::put_back_entities() {
 
 bool Reverter::put_back(Slot slot, const EntityRow& row) {
     const Entity& old = row.old->items.front();
-    // Its assets may have been collected since.
-    if (editor_.scene().find(row.id).value_or(slot) != slot || !protocol::check_entity(transaction_, old)) return false;
+    if (stranded_.contains(row.id) || editor_.scene().find(row.id).value_or(slot) != slot) return false;
     Entities entities = *state_.entities[slot];
     auto& items = entities.items;
     std::erase_if(items, [&](const Entity& entity) { return entity.id == row.id; });
-    const bool name_taken = !old.name.empty() && std::ranges::find(items, old.name, &Entity::name) != items.end();
-    if (name_taken || items.size() >= limits::entities_per_node) return false;
+    if (items.size() >= limits::entities_per_node) return false;
     items.insert(items.begin() + static_cast<std::ptrdiff_t>(std::min(row.position, items.size())), old);
     editor_.set<field::Entities>(slot, std::move(entities));
     // Unless the batch also changed that, which is reverted later, the emitter follows its node's pause.

@@ -121,7 +121,7 @@ Status Reverter::destroy_created() {
             DIORAMA_TRY(transaction_.spend(1));
             const auto slot = transaction_.find(NodeId{id});
             if (!slot) skip_missing(NodeId{id}, "", NodeId{id});
-            if (slot && !holds_others_work(*slot)) slots.push_back(*slot);
+            if (slot && !holds_others_work(*slot) && !holds_stranded(*slot)) slots.push_back(*slot);
         }
     }
     absl::flat_hash_set<Slot> doomed{slots.begin(), slots.end()};

@@ -146,6 +146,57 @@ TEST_CASE_METHOD(Pair, "undo neither doubles nor loses an entity that was moved"
     for (const Node& node : studio.tree().nodes()) CHECK(node.entities().size() == (node.name() == holder ? 1 : 0));
 }
 
+TEST_CASE_METHOD(Pair, "a moved entity that cannot go back stays where it is") {
+    const std::string attach = "{'op':'attach','node':'lamp','entity':{'type':'light','name':'bulb'}}";
+    const std::string move = "{'op':'move_entity','node':'lamp','to':'shelf'}";
+    const std::string create = "{'op':'create','name':'shelf'}";
+    const EntityId bulb = bob.apply(attach).entities.at(0);
+    const bool in_the_step = GENERATE(false, true);
+    if (!in_the_step) bob.apply(create);
+    const std::string step = in_the_step ? create + "," + move : move;
+    SECTION("its name is taken") {
+        ada.apply(step);
+        bob.apply(attach);
+    }
+    SECTION("its node cannot be revived") {
+        ada.apply(step + ",{'op':'destroy','node':'lamp'}");
+        bob.apply("{'op':'destroy','node':'desk'}");
+    }
+    CHECK(!ada.undo().empty());
+    REQUIRE(studio.has("shelf"));
+    const Node shelf = studio.node("shelf");
+    REQUIRE(shelf.entities().size() == 1);
+    CHECK(shelf.entities().front().id == bulb);
+}
+
+TEST_CASE_METHOD(Pair, "undo gives back a name that one entity took from another") {
+    const auto attach = [](const std::string& name) {
+        return "{'op':'attach','node':'lamp','entity':{'type':'light','name':'" + name + "'}}";
+    };
+    const auto renaming = [](const std::string& from, const std::string& to) {
+        return "{'op':'set_entity','node':'lamp','entity':'" + from + "','value':{'type':'light','name':'" + to + "'}}";
+    };
+    const auto names = [&] {
+        const Node lamp = studio.node("lamp");
+        std::string joined;
+        for (const Entity& entity : lamp.entities()) joined += entity.name;
+        return joined;
+    };
+    bob.apply(attach("a") + "," + attach("b"));
+    ada.apply(renaming("a", "c") + "," + renaming("b", "a"));
+    SECTION("all of them") {
+        CHECK(ada.undo().empty());
+        CHECK(names() == "ab");
+        CHECK(ada.redo().empty());
+        CHECK(names() == "ca");
+    }
+    SECTION("none, if the other cannot have its own") {
+        bob.apply(attach("b"));
+        CHECK(ada.undo().size() == 2);
+        CHECK(names() == "cab");
+    }
+}
+
 TEST_CASE_METHOD(Pair, "undo keeps a compose mode that another's attributes need") {
     ada.apply("{'op':'set','node':'lamp','compose':'components'}");
     bob.apply("{'op':'set','node':'lamp','inherit_scale':false}");
