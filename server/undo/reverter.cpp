@@ -58,10 +58,18 @@ void Reverter::revert_attributes() {
         if (claimed.empty()) return;
         Attributes attributes = *state_.attributes[slot];
         for (const AttributeRow* row : claimed) copy_attribute(row->index, *row->values, attributes);
-        // What others have set since may need the compose mode as it is.
-        const bool fits = static_cast<bool>(protocol::check_compose_mode(attributes));
-        for (const AttributeRow* row : claimed) fits ? give_back(*row, row->property()) : skip(slot, row->property());
-        if (!fits) return;
+        // What others have set since may need the compose mode as it is. Then each attribute is tried by itself.
+        if (!protocol::check_compose_mode(attributes)) attributes = *state_.attributes[slot];
+        for (const AttributeRow* row : claimed) {
+            Attributes tried = attributes;
+            copy_attribute(row->index, *row->values, tried);
+            if (protocol::check_compose_mode(tried)) {
+                attributes = tried;
+                give_back(*row, row->property());
+            } else {
+                skip(slot, row->property());
+            }
+        }
         editor_.set_attributes(slot, attributes);
         protocol::hold_emitters(transaction_, slot);
     });

@@ -198,10 +198,11 @@ TEST_CASE_METHOD(Pair, "undo gives back a name that one entity took from another
 }
 
 TEST_CASE_METHOD(Pair, "undo keeps a compose mode that another's attributes need") {
-    ada.apply("{'op':'set','node':'lamp','compose':'components'}");
+    ada.apply("{'op':'set','node':'lamp','compose':'components','visible':false}");
     bob.apply("{'op':'set','node':'lamp','inherit_scale':false}");
     CHECK(ada.undo().size() == 1);
     CHECK(studio.node("lamp").attributes().compose == Compose::components);
+    CHECK(studio.node("lamp").attributes().visible);
 }
 
 TEST_CASE_METHOD(Pair, "a drag of many batches is one step and costs the memory of one") {
