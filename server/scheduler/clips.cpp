@@ -30,16 +30,19 @@ bool is_at_end(const Playback& playback, double length) {
 void Clips::begin() {
     clips_.begin();
     playing_.begin();
+    authors_.begin();
 }
 
 void Clips::commit() {
     clips_.commit();
     playing_.commit();
+    authors_.commit();
 }
 
 void Clips::rollback() {
     clips_.rollback();
     playing_.rollback();
+    authors_.rollback();
 }
 
 Status Clips::add(Transaction& transaction, const op::AddClip& command) {
@@ -121,6 +124,17 @@ void Clips::put_back(const Shared<Clip>& clip) {
     if (!owner || clips_.size() >= limits::clips || clips_.index().named(clip->name, clip->node)) return;
     stage_.mark(*owner);
     clips_.put(clip->id, clip);
+}
+
+std::optional<std::string> Clips::other_author_on(NodeId node, std::string_view user) const {
+    for (const ClipId id : clips_.index().owned_by(node)) {
+        const auto added = authors_.values().find(id);
+        if (added != authors_.values().end() && added->second != user) return added->second;
+        const auto played = playing_.values().find(id);
+        if (played == playing_.values().end() || played->second.ended) continue;
+        if (played->second.author != user) return played->second.author;
+    }
+    return std::nullopt;
 }
 
 Status Clips::clone(Transaction& transaction, std::span<const std::pair<Slot, Slot>> copies) {
@@ -223,6 +237,7 @@ void Clips::finish_replay() {
 
 void Clips::replace(const ClipChanges& whole) {
     playing_.clear();
+    authors_.clear();
     clips_.clear();
     const Status replayed = replay(whole);
     DIORAMA_ASSERT(replayed);
@@ -243,12 +258,14 @@ Status Clips::insert(Transaction& transaction, Clip clip, Slot owner) {
     clip.node = stage_.state().ids[owner];
     stage_.mark(owner);
     clips_.put(id, std::move(clip));
+    authors_.put(id, std::string{transaction.author});
     transaction.receipt.clips.push_back(id);
     return {};
 }
 
 void Clips::erase(ClipId id) {
     playing_.erase(id);
+    authors_.erase(id);
     clips_.erase(id);
 }
 

@@ -24,6 +24,7 @@ public:
     void cancel(const std::function<bool(const Mandate&)>& ends);
     [[nodiscard]] std::vector<Shared<Clip>> orphans() const;
     void put_back(const Shared<Clip>& clip);
+    [[nodiscard]] std::optional<std::string> other_author_on(NodeId node, std::string_view user) const;
     Status clone(Transaction& transaction, std::span<const std::pair<Slot, Slot>> copies);
 
     [[nodiscard]] bool idle() const { return playing_.size() == 0; }
@@ -48,6 +49,8 @@ private:
     Stage& stage_;
     Ledger<ClipId, Shared<Clip>, OwnerIndex<ClipId>> clips_;
     Ledger<ClipId, Playback> playing_;
+    /// Only undo asks, so this is not stored. A clip that was loaded, restored or revived has none.
+    Ledger<ClipId, std::string> authors_;
     ClipMixer mixer_;
     bool advanced_ = false;
 };

@@ -98,6 +98,7 @@ std::optional<std::string> Scheduler::other_author_on(Slot slot, std::string_vie
     if (!parts_->stage.marked(slot)) return std::nullopt;
     const NodeId node = parts_->stage.state().ids[slot];
     if (auto author = parts_->actions.other_author_on(node, user)) return author;
+    if (auto author = parts_->clips.other_author_on(node, user)) return author;
     return parts_->timers.other_author_on(node, user);
 }
 

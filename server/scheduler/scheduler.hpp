@@ -59,7 +59,7 @@ public:
     /// The clips whose owners the open transaction destroyed, and the way back for one whose owner lives again.
     [[nodiscard]] std::vector<Shared<Clip>> orphaned_clips() const;
     void put_back(const Shared<Clip>& clip);
-    /// The author of an action or a timer of that node, other than `user`.
+    /// The author of an action, a clip, a playback or a timer of that node, other than `user`.
     [[nodiscard]] std::optional<std::string> other_author_on(Slot slot, std::string_view user) const;
     /// Ends the actions, playbacks and timers that were started with a token that is `revoked`.
     void cancel(const std::function<bool(TokenId)>& revoked);

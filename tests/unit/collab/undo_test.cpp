@@ -108,6 +108,15 @@ TEST_CASE_METHOD(Pair, "a created node stays for what others have put or changed
         ada.undo();
         CHECK(ada.undo() == Texts{"metadata.k=1 by bob", "children= by "});
     }
+    SECTION("a clip") {
+        bob.apply("{'op':'add_clip','name':'wave','node':'b','tracks':[]}");
+        CHECK(ada.undo() == Texts{"= by bob", "children= by "});
+    }
+    SECTION("a playback") {
+        ada.apply("{'op':'add_clip','name':'wave','node':'b','tracks':[]}");
+        bob.apply("{'op':'play','clip':'wave'}");
+        CHECK(ada.undo() == Texts{"= by bob", "children= by "});
+    }
     SECTION("a timer") {
         bob.apply("{'op':'add_timer','node':'b','interval':1}");
         CHECK(ada.undo() == Texts{"= by bob", "children= by "});
