@@ -47,7 +47,9 @@ void UndoHistory::trim() {
     while (bytes_ > limits::undo_bytes) {
         change(users_.find(by_weight_.rbegin()->second), [](Stacks& stacks) {
             auto& [undo, redo] = stacks.steps;
-            auto& steps = undo.empty() ? redo : undo;
+            // No room is made for a redo that could not be kept anyway.
+            const bool redo_too_large = !redo.empty() && redo.back().bytes > limits::undo_bytes;
+            auto& steps = undo.empty() || redo_too_large ? redo : undo;
             drop(stacks, steps, steps.begin());
         });
     }

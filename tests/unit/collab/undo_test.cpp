@@ -304,6 +304,21 @@ TEST_CASE_METHOD(Pair, "history is bounded in steps and in bytes and the heavies
     CHECK(studio.x_of("lamp") == 2);
 }
 
+TEST_CASE_METHOD(Pair, "an undo that is too large to redo leaves the steps before it") {
+    const JsonText text{'"' + std::string(limits::metadata_bytes - 100, 'a') + '"'};
+    const NodeId tree = studio.node("tree").id();
+    Authority& authority = studio.owner->authority();
+    authority.editor().set<field::Metadata>(*authority.scene().find(tree), Metadata{{{"k", text}}});
+    ada.set_x("lamp", 1);
+    Batch clones;
+    while (clones.size() <= limits::undo_bytes / text.text.size()) clones.emplace_back(op::Clone{tree});
+    ada.send({.commands = clones}).value();
+    CHECK(ada.undo().empty());
+    CHECK(ada.outcome("{'op':'redo'}") == "conflict");
+    CHECK(ada.undo().empty());
+    CHECK(studio.x_of("lamp") == 0);
+}
+
 TEST_CASE_METHOD(Pair, "creating many nodes leaves next to nothing in history") {
     const UndoHistory& history = studio.owner->authority().collaboration().history;
     const std::size_t before = history.bytes();
