@@ -184,7 +184,8 @@ Result<Receipt> Authority::restore(const Checkpoint& past, const BatchOrigin& or
     if (origin.rights.confined()) return Error{Errc::forbidden, "a confined token cannot restore the scene"};
     cut_motion();
     Effects effects;
-    const auto work = [&](BatchContext& context) {
+    const auto work = [&](BatchContext& context) -> Status {
+        DIORAMA_TRY(check_restored_work(context, past.rest.scheduler));
         restore_tree(editor_, past.state);
         for (const NodeId node : past.rest.tied) context.new_ties.emplace(node, ConnectionId{});
         return Status{};

@@ -1,5 +1,9 @@
 #include "server/owner/batch.hpp"
 
+#include <algorithm>
+#include <iterator>
+#include <tuple>
+
 #include "protocol/codec/validate.hpp"
 #include "protocol/edit/commands.hpp"
 #include "protocol/edit/entities.hpp"
@@ -89,6 +93,33 @@ bool is_one_of(const Command& command) {
     return (std::holds_alternative<Ops>(command.op) || ...);
 }
 
+enum class WorkKind : std::uint8_t { action, clip, playback, timer };
+/// Its node, its serial or id, and how far it has run.
+using ScheduledWork = std::tuple<NodeId, WorkKind, std::uint64_t, double>;
+
+/// Sorted. In `whole`, each action and timer has its progress in the same row.
+std::vector<ScheduledWork> work_in(const SchedulerChanges& whole) {
+    std::vector<ScheduledWork> work;
+    for (std::size_t row = 0; row < whole.actions.started.size(); ++row) {
+        const StartedAction& action = whole.actions.started[row];
+        work.emplace_back(action.node, WorkKind::action, raw(action.serial), whole.actions.elapsed.at(row));
+    }
+    std::map<ClipId, NodeId> owners;
+    for (const auto& clip : whole.clips.added) {
+        owners[clip->id] = clip->node;
+        work.emplace_back(clip->node, WorkKind::clip, raw(clip->id), 0.0);
+    }
+    for (const Playback& playback : whole.clips.played) {
+        work.emplace_back(owners.at(playback.clip), WorkKind::playback, raw(playback.serial), playback.time);
+    }
+    for (std::size_t row = 0; row < whole.timers.added.size(); ++row) {
+        const Timer& timer = *whole.timers.added[row];
+        work.emplace_back(timer.node, WorkKind::timer, raw(timer.id), whole.timers.elapsed.at(row));
+    }
+    std::ranges::sort(work);
+    return work;
+}
+
 }  // namespace
 
 Status run_batch(BatchContext& context, const Batch& commands) {
@@ -139,6 +170,20 @@ std::string summarise(const Batch& commands) {
         if (count > 1) summary += fmt::format(" x{}", count);
     }
     return summary;
+}
+
+Status check_restored_work(BatchContext& context, const SchedulerChanges& past) {
+    Guard& guard = context.collaboration.guard;
+    if (guard.locks().empty()) return {};
+    const auto present_work = work_in(context.scheduler.whole());
+    const auto past_work = work_in(past);
+    std::vector<ScheduledWork> differing;
+    std::ranges::set_symmetric_difference(present_work, past_work, std::back_inserter(differing));
+    for (const ScheduledWork& work : differing) {
+        const auto slot = context.transaction.find(std::get<NodeId>(work));
+        if (slot) DIORAMA_TRY(guard.check(context.transaction, context.actor, *slot));
+    }
+    return {};
 }
 
 void restore_tree(Editor& editor, const protocol::SceneState& past) {

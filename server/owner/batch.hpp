@@ -35,6 +35,9 @@ Status check_transient(const Batch& commands);
 /// "create x3, set".
 std::string summarise(const Batch& commands);
 
+/// Refuses a restore that would change the actions, clips or timers of a node that someone else has locked.
+Status check_restored_work(BatchContext& context, const SchedulerChanges& past);
+
 /// Edits the tree until it equals `past`, ids and sibling order included.
 void restore_tree(Editor& editor, const protocol::SceneState& past);
 

@@ -107,6 +107,22 @@ TEST_CASE_METHOD(LockedDesk, "undo and restore wait for a lock and lose nothing"
     CHECK(studio.x_of("lamp") == 0);
 }
 
+TEST_CASE_METHOD(LockedDesk, "a restore neither ends nor brings back work on a locked node") {
+    const std::string work = GENERATE(
+        as<std::string>{}, "{'op':'run_action','node':'lamp','action':{'type':'move_by','duration':9,'value':[9,0,0]}}",
+        "{'op':'add_clip','name':'c','node':'lamp','tracks':[]}", "{'op':'add_timer','node':'lamp','interval':9}");
+    CAPTURE(work);
+    Authority& authority = studio.owner->authority();
+    const Checkpoint without = authority.checkpoint();
+    ada.apply(work);
+    const Checkpoint with = authority.checkpoint();
+    bob.apply("{'op':'add_timer','node':'yard','interval':9}");
+    CHECK(code_of(authority.restore(with, {.author = "bob"})) == "applied");
+    CHECK(code_of(authority.restore(without, {.author = "bob"})) == "locked");
+    CHECK(code_of(authority.restore(without, {.author = "ada"})) == "applied");
+    CHECK(code_of(authority.restore(with, {.author = "bob"})) == "locked");
+}
+
 TEST_CASE_METHOD(LockedDesk, "a lock holds the actions and clips and timers of others") {
     const std::string work = GENERATE(
         as<std::string>{}, "{'op':'run_action','node':'lamp','action':{'type':'move_by','duration':9,'value':[9,0,0]}}",
