@@ -48,6 +48,8 @@ struct SceneOwner::Room {
 
     Locks& locks;
     Presences presences;
+    /// Each connected client's latest connection.
+    std::map<ClientId, ConnectionId> latest;
     /// The peers that await a roster. The rest spares looking at each of them after every message.
     std::set<ConnectionId> askers;
     bool newly_asked = false;

@@ -34,7 +34,11 @@ void SceneOwner::connect(ConnectionId id, protocol::Hello hello, std::shared_ptr
 void SceneOwner::disconnect(ConnectionId id) {
     const auto peer = peers_.find(id);
     if (peer == peers_.end()) return;
-    if (const auto client = peer->second->client) authority_->clients().disconnect(*client);
+    if (const auto client = peer->second->client) {
+        authority_->clients().disconnect(*client);
+        const auto latest = room_->latest.find(*client);
+        if (latest != room_->latest.end() && latest->second == id) room_->latest.erase(latest);
+    }
     if (peer->second->subscriber.active()) --subscribers_;
     leave(*peer->second);
     peers_.erase(peer);
@@ -113,6 +117,13 @@ void SceneOwner::handle(Peer& peer, const protocol::Hello& hello) {
     clients.connect(client);
     peer.client = client;
     peer.user = hello.user;
+    // A client that returns has lost its last connection, though a silent link may hide that for a long time yet.
+    if (const ConnectionId last = std::exchange(room_->latest[client], peer.id); returning && last != ConnectionId{}) {
+        const auto lost = peers_.find(last);
+        if (lost != peers_.end() && lost->second->rights.token == peer.rights.token) {
+            fail(*lost->second, {Errc::unavailable, "the client has connected again"});
+        }
+    }
     reply(peer, protocol::Welcome{protocol::version,
                                   {uid(), client},
                                   epoch_,

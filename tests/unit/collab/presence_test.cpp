@@ -76,6 +76,24 @@ TEST_CASE_METHOD(Present, "tied nodes vanish with their connection whatever is l
     CHECK(Studio{studio.stored()}.tree().size() == 5);
 }
 
+TEST_CASE_METHOD(Present, "a client that returns is not held up by a connection that only seems alive") {
+    User nameless{studio, ""};
+    nameless.lock("desk").value();
+    nameless.apply(cursor);
+    nameless.tell(protocol::SetPresence{Presence{.name = "guest"}});
+    const std::size_t participants = studio.owner->roster({}).participants.size();
+    User returned{studio, ""};
+    returned.leave();
+    returned.peer->welcome = nameless.peer->welcome;
+    returned.sequence = nameless.sequence;
+    returned.reconnect();
+    CHECK(nameless.peer->closed);
+    CHECK(returned.outcome("{'op':'create','parent':'desk'}") == "applied");
+    CHECK(returned.lock("desk"));
+    CHECK(!studio.has("tip"));
+    CHECK(studio.owner->roster({}).participants.size() == participants - 1);
+}
+
 TEST_CASE_METHOD(Present, "tied nodes outlive neither a crash nor a stop nor a restore") {
     ada.apply(cursor);
     const Checkpoint past = studio.owner->authority().checkpoint();
