@@ -9,30 +9,30 @@ bool Guard::reaches(const Rights& rights, Slot slot) {
     return confinement->second.covering(slot).has_value();
 }
 
-bool Guard::admits(const Actor& actor, Slot slot, Reach reach) {
+bool Guard::admits(const Actor& actor, Slot slot, Bearing bearing) {
     if (!reaches(actor.rights, slot)) return false;
-    if (reach == Reach::subtree && editor_.state().ids[slot] == actor.rights.subtree) return false;
-    return locks_.empty() || barring(actor, slot, reach) == nullptr;
+    if (bearing == Bearing::subtree && editor_.state().ids[slot] == actor.rights.subtree) return false;
+    return locks_.empty() || barring(actor, slot, bearing) == nullptr;
 }
 
-const Lease* Guard::barring(const Actor& actor, Slot slot, Reach reach) {
+const Lease* Guard::barring(const Actor& actor, Slot slot, Bearing bearing) {
     // A dead node's last parent, or one of that parent's ancestors, has a step of its own in the log.
     if (!editor_.state().alive(slot)) return nullptr;
     const Lease* lease = locks_.barring_over(slot, actor);
-    return lease || reach == Reach::node ? lease : locks_.barring_under(slot, actor);
+    return lease || bearing == Bearing::node ? lease : locks_.barring_under(slot, actor);
 }
 
 const Lease* Guard::barring(const Actor& actor, const Editor::Step& step) {
     using Kind = Editor::Step::Kind;
-    if (step.kind == Kind::created || step.kind == Kind::reordered) return barring(actor, step.slot, Reach::node);
-    if (const Lease* lease = barring(actor, step.old_parent, Reach::node)) return lease;
-    return step.kind == Kind::moved ? barring(actor, step.slot, Reach::subtree) : locks_.barring_at(step.id, actor);
+    if (step.kind == Kind::created || step.kind == Kind::reordered) return barring(actor, step.slot, Bearing::node);
+    if (const Lease* lease = barring(actor, step.old_parent, Bearing::node)) return lease;
+    return step.kind == Kind::moved ? barring(actor, step.slot, Bearing::subtree) : locks_.barring_at(step.id, actor);
 }
 
-Status Guard::check(Transaction& transaction, const Actor& actor, Slot slot, Reach reach) {
+Status Guard::check(Transaction& transaction, const Actor& actor, Slot slot, Bearing bearing) {
     if (locks_.empty()) return {};
     const std::size_t first_step = locks_.steps();
-    if (const Lease* lease = barring(actor, slot, reach)) return locks_.refusal(*lease, actor);
+    if (const Lease* lease = barring(actor, slot, bearing)) return locks_.refusal(*lease, actor);
     return transaction.spend(locks_.steps() - first_step);
 }
 
@@ -47,7 +47,7 @@ Status Guard::check_new_rows(Transaction& transaction, const Actor& actor, Progr
     protocol::for_each_field([&]<class Field>(Field) {
         const auto& slots = (editor_.old_values().*Field::column).nodes;
         for (auto& row = progress.rows[Field::index]; !lease && row < slots.size(); ++row) {
-            lease = barring(actor, slots[row], Reach::node);
+            lease = barring(actor, slots[row], Bearing::node);
         }
     });
     return lease ? locks_.refusal(*lease, actor) : transaction.spend(locks_.steps() - first_step);

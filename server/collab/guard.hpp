@@ -6,7 +6,7 @@
 namespace diorama::server {
 
 /// How much of the tree a write bears on.
-enum class Reach : std::uint8_t { node, subtree };
+enum class Bearing : std::uint8_t { node, subtree };
 
 class Guard {
 public:
@@ -22,12 +22,12 @@ public:
 
     /// True if the node is among those that the rights reach.
     bool reaches(const Rights& rights, Slot slot);
-    /// For what writes outside a transaction. With Reach::subtree, the node may be destroyed.
-    bool admits(const Actor& actor, Slot slot, Reach reach = Reach::node);
+    /// For what writes outside a transaction. With Bearing::subtree, the node may be destroyed.
+    bool admits(const Actor& actor, Slot slot, Bearing bearing = Bearing::node);
 
     // A transaction finds only the nodes that its actor reaches, so these two look only for locks.
     /// For a change that the editor does not log.
-    Status check(Transaction& transaction, const Actor& actor, Slot slot, Reach reach = Reach::node);
+    Status check(Transaction& transaction, const Actor& actor, Slot slot, Bearing bearing = Bearing::node);
     /// Checks what the transaction has done since `progress`. It reads the log, so no command can forget to ask.
     Status check_log(Transaction& transaction, const Actor& actor, Progress& progress) {
         return locks_.empty() ? Status{} : check_new_rows(transaction, actor, progress);
@@ -35,7 +35,7 @@ public:
 
 private:
     Status check_new_rows(Transaction& transaction, const Actor& actor, Progress& progress);
-    const Lease* barring(const Actor& actor, Slot slot, Reach reach);
+    const Lease* barring(const Actor& actor, Slot slot, Bearing bearing);
     const Lease* barring(const Actor& actor, const Editor::Step& step);
 
     Editor& editor_;

@@ -22,7 +22,7 @@ Status tie(BatchContext& context, const op::Tie& command) {
     if (connection == ConnectionId{}) return invalid("tie needs a connection, which HTTP requests and timers lack");
     DIORAMA_LET(slot, protocol::resolve_below_root(transaction, command.node, "tied"));
     DIORAMA_TRY(transaction.check_below_top(slot, "tied"));
-    DIORAMA_TRY(context.collaboration.guard.check(transaction, context.actor, slot, Reach::subtree));
+    DIORAMA_TRY(context.collaboration.guard.check(transaction, context.actor, slot, Bearing::subtree));
     const NodeId node = transaction.state().ids[slot];
     if (const auto holder = ties.holder_of(node)) {
         if (*holder == connection) return {};

@@ -101,8 +101,8 @@ void Actions::hold_barred() {
         Run& run = table_.runs[row];
         if (!run.alive) continue;
         const RunDetails& details = table_.details[row];
-        const Reach reach = details.program.removes_node ? Reach::subtree : Reach::node;
-        run.held = !stage_.guard.admits(actor_of(details.started), run.slot, reach);
+        const Bearing bearing = details.program.removes_node ? Bearing::subtree : Bearing::node;
+        run.held = !stage_.guard.admits(actor_of(details.started), run.slot, bearing);
         any_held_ |= run.held;
     }
 }
