@@ -133,6 +133,26 @@ TEST_CASE_METHOD(Confined, "a confined view holds its subtree and its events and
     CHECK(seen() == Texts{});
 }
 
+TEST_CASE_METHOD(Confined, "a confined view that catches up hears only what happened inside") {
+    guest.tell(protocol::Subscribe{});
+    guest.peer->read();
+    guest.leave();
+    admin.apply("{'op':'emit','name':'before it came','node':'tree'}");
+    admin.apply("{'op':'reparent','node':'tree','parent':'desk'}");
+    admin.apply(
+        "{'op':'emit','name':'after it came','node':'tree'},{'op':'emit','name':'before it went','node':'lamp'}");
+    admin.apply(
+        "{'op':'reparent','node':'lamp','parent':'yard'},{'op':'emit','name':'after it went','node':'lamp'},"
+        "{'op':'destroy','node':'lamp'}");
+    guest.reconnect();
+    guest.peer->resume();
+    studio.run();
+    guest.peer->read();
+    Texts heard;
+    for (const Event& event : guest.peer->events) heard.push_back(event.name);
+    CHECK(heard == Texts{"after it came", "before it went"});
+}
+
 TEST_CASE_METHOD(Confined, "rosters and refusals and undo tell a confined token nothing of the outside") {
     const NodeId desk = studio.node("desk").id();
     const NodeId lamp = studio.node("lamp").id();
