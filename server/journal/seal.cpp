@@ -37,9 +37,9 @@ store::Blob compress_at(int level, std::span<const std::uint8_t> bytes) {
 store::Blob compress(std::span<const std::uint8_t> bytes) {
     if (bytes.size() < compress_from_bytes) return {};
     // Poses are mostly noise. A negative level finds that out several times faster, since it codes no single bytes.
-    constexpr int quick_level = -1;
+    constexpr int quick_level = -5;
     auto quick = compress_at(quick_level, bytes);
-    const bool repetitive = !quick.empty() && quick.size() < bytes.size() / 3 * 2;
+    const bool repetitive = !quick.empty() && quick.size() < bytes.size() / 2;
     return repetitive ? compress_at(compression_level, bytes) : std::move(quick);
 }
 
