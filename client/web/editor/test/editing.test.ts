@@ -204,6 +204,28 @@ test("an export can be dropped into another scene, as can a .gltf with its buffe
     await editor.shows("Bring a .glb");
 });
 
+test("a node deep in the tree shows its name, and one that overflows spoils neither view nor console", async (t) => {
+    const client = await studio.scene(t, [
+        { op: "ensure", path: `${"/link".repeat(200)}/tip` },
+        { op: "attach", node: "tip", entity: { type: "mesh" } },
+        { op: "create", name: "vast", scale: [1e30, 1e30, 1e30] },
+        ...box("beyond", [1e30, 0, 0], "vast"),
+        ...box("remote", [1, 0, 0], "vast"),
+    ]);
+    const editor = await EditorPage.open(t, studio, client);
+    await editor.viewpoint(({ position }) => Math.hypot(...position) < 5);
+    await editor.viewport.click();
+    await editor.selected("tip");
+    assert(
+        await editor
+            .row("tip")
+            .getByText("tip")
+            .evaluate((name) => name.clientWidth >= name.scrollWidth),
+    );
+    await editor.field("Search nodes").fill("beyond");
+    await editor.select("beyond");
+});
+
 test("the clock pauses, steps, changes speed and plays", async (t) => {
     const client = await studio.scene(t, [], { clock: "realtime", tick_rate: 10 });
     const editor = await EditorPage.open(t, studio, client);

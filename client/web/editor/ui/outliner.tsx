@@ -13,8 +13,10 @@ const rowHeight = 26;
 /** Rows that are kept ready beyond each edge. */
 const overscan = 6;
 const indent = 14;
-/** Deeper rows are not indented further, or their names would be out of sight. */
-const deepestIndent = 10;
+/** When the rows in view lie deeper than this, they all move to the left. */
+const comfortableDepth = 5;
+/** No indent leaves a row less room than this, or its name would be out of sight. */
+const narrowestRow = 125;
 
 /** Only the rows in view are in the page, so its size does not depend on the scene's. */
 function useWindow() {
@@ -123,6 +125,9 @@ export function Outliner({ workspace }: { workspace: Workspace }) {
         },
     });
 
+    const end = first + page + 2 * overscan;
+    const depthsInView = depths.slice(first, end);
+    const outdent = Math.min(Math.max(0, Math.max(...depthsInView) - comfortableDepth), ...depthsInView);
     const additions = presets.map((group) =>
         group.map((preset) => ({
             label: preset.name,
@@ -163,7 +168,7 @@ export function Outliner({ workspace }: { workspace: Workspace }) {
                 {...dropsOn(top)}
             >
                 <div style={{ height: `${nodes.length * rowHeight}px` }} />
-                {nodes.slice(first, first + page + 2 * overscan).map((node, offset) => {
+                {nodes.slice(first, end).map((node, offset) => {
                     const row = first + offset;
                     const expanded = !query && node.children.length > 0 ? open.has(node) : undefined;
                     const looks = {
@@ -181,7 +186,7 @@ export function Outliner({ workspace }: { workspace: Workspace }) {
                                 .join(" ")}
                             style={{
                                 top: `${row * rowHeight}px`,
-                                paddingLeft: `${2 + Math.min(depths[row], deepestIndent) * indent}px`,
+                                paddingLeft: `min(${2 + (depths[row] - outdent) * indent}px, 100% - ${narrowestRow}px)`,
                             }}
                             role="treeitem"
                             aria-label={nameOf(node)}

@@ -19,6 +19,7 @@ const clickSlack = 4;
 const viewpointPeriodMs = 66;
 /** A few frames in a row that each take this long are too slow to work with. */
 const slowFrameMs = 300;
+const farthestFramed = 1e18;
 
 function newRenderer(canvas: HTMLCanvasElement): WebGLRenderer | undefined {
     const context = canvas.getContext("webgl2", { antialias: true, alpha: true });
@@ -220,8 +221,12 @@ export class Viewport {
             "GET",
             `scenes/${encodeURIComponent(scene)}/stats`,
         );
-        if (bounds) this.#bounds.setFromArray(bounds.flat());
-        return !!bounds;
+        if (!bounds) return false;
+        // They also count what lies too far out to be drawn, and are null where they overflow.
+        const usable = bounds.flat().every((part) => Number.isFinite(part) && Math.abs(part) < farthestFramed);
+        if (usable) this.#bounds.setFromArray(bounds.flat());
+        else this.#bounds.copy(this.#binding?.bounds() ?? new Box3());
+        return !this.#bounds.isEmpty();
     }
 
     async #place(): Promise<void> {

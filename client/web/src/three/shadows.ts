@@ -63,6 +63,8 @@ export class Shadows {
     readonly #sun = new three.OrthographicCamera();
     /** The view that each map holds. */
     #drawn: Matrix4[] = [];
+    /** A renderer gets a new state when its context has been lost, and the maps with it. */
+    #drawnWith?: three.WebGLState;
 
     readonly uniforms = {
         cascadeCount: { value: 0 },
@@ -80,6 +82,8 @@ export class Shadows {
 
     /** With no `direction`, there are no shadows. */
     cast(renderer: three.WebGLRenderer, camera: Lens, direction: Vector3 | undefined, bounds: Box3): void {
+        if (this.#drawnWith !== renderer.state) this.invalidate();
+        this.#drawnWith = renderer.state;
         for (const map of this.#maps) renderer.initRenderTarget(map);
         this.uniforms.cascadeCount.value = 0;
         if (!direction || bounds.isEmpty()) return;
