@@ -44,7 +44,9 @@ void Core::handle(Delta chunk, std::span<const std::uint8_t> frame, Instant now)
     if (keep_frames_) stream_.kept_chunks.push_back(copy_of(frame));
 
     if (prediction_) prediction_->lift();
-    auto taken = replica_.take(std::move(chunk), report_changes_ || interpolator_);
+    // A prediction holds on to the replica's scene, which a snapshot that is not reported may replace.
+    const bool report = report_changes_ || interpolator_ || (prediction_ && chunk.snapshot);
+    auto taken = replica_.take(std::move(chunk), report);
     if (!taken) {
         if (prediction_) prediction_->forget_scene();
         if (baseline_) baseline_->epoch = {};

@@ -25,10 +25,11 @@ struct Update {
 class Replica {
 public:
     /// Returns nothing until a delta's last chunk, and then applies it whole. `report` asks for Update::changes.
-    /// After a failure the replica is empty, and needs a snapshot.
+    /// After a failure the replica is empty, and needs a snapshot. That, and a first snapshot that is not reported,
+    /// may replace scene() with another object.
     Result<std::optional<Update>> take(protocol::Delta chunk, bool report);
     /// Drops the chunks of a delta whose end will not come.
-    void drop_chunks() { content_->reader.drop_chunks(); }
+    void drop_chunks();
 
     [[nodiscard]] Tree tree() const { return Tree{content_->scene, revision_}; }
     [[nodiscard]] const protocol::Scene& scene() const { return content_->scene; }
@@ -44,10 +45,20 @@ private:
         protocol::DeltaReader reader;
     };
 
+    /// A first snapshot, which is built out of sight as its chunks come, while the server encodes the rest.
+    struct Draft {
+        std::unique_ptr<Content> content = std::make_unique<Content>();
+        /// What must wait for the last chunk.
+        protocol::Delta rest{};
+    };
+
+    Result<std::optional<Update>> draft(protocol::Delta chunk);
     Result<std::optional<Update>> read(protocol::Delta chunk, bool report);
     Status apply(const protocol::Delta& delta, std::vector<NodeChange>* report);
 
     std::unique_ptr<Content> content_ = std::make_unique<Content>();
+    std::optional<Draft> draft_;
+    bool gathering_ = false;
     bool filled_ = false;
     Revision revision_{};
     SceneClock clock_;

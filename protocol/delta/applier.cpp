@@ -101,16 +101,26 @@ private:
     }
 
     Status check_no_cycle() {
+        constexpr std::size_t dense_share = 64;
+        if (changes_.places.size() > state_.slot_end / dense_share) {
+            return check_no_cycle(std::vector<std::uint32_t>(state_.slot_end));
+        }
+        return check_no_cycle(absl::flat_hash_map<Slot, std::uint32_t>{});
+    }
+
+    template <class Marks>
+    Status check_no_cycle(Marks marks) {
         // Each climb marks its way. One that meets its own mark has gone round; any other mark leads to the root.
-        absl::flat_hash_map<Slot, std::size_t> climbed;
-        for (std::size_t row = 0; row < changes_.places.size(); ++row) {
-            Slot slot = slot_of(changes_.places.nodes[row]);
+        for (std::uint32_t climb = 1; const Handle handle : changes_.places.nodes) {
+            Slot slot = slot_of(handle);
             if (state_.families[slot].first_child == root_slot) continue;
             for (; slot != root_slot; slot = state_.parents[slot]) {
-                const auto [mark, fresh] = climbed.emplace(slot, row);
-                if (!fresh && mark->second == row) return misfit("leave a cycle");
-                if (!fresh) break;
+                std::uint32_t& mark = marks[slot];
+                if (mark == climb) return misfit("leave a cycle");
+                if (mark != 0) break;
+                mark = climb;
             }
+            ++climb;
         }
         return {};
     }

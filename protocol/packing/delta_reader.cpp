@@ -51,4 +51,10 @@ Result<std::optional<Delta>> DeltaReader::take(Delta chunk) {
     return std::optional{std::move(whole)};
 }
 
+Result<Delta> DeltaReader::take_alone(Delta chunk) {
+    DIORAMA_LET(content, decompress(std::move(chunk)));
+    DIORAMA_TRY(unpacker_.unpack(std::exchange(content.packed, {}), content.changes));
+    return std::move(content);
+}
+
 }  // namespace diorama::protocol

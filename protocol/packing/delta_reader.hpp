@@ -13,6 +13,8 @@ class DeltaReader {
 public:
     /// Returns nothing until a delta's last chunk. After a failure, throw the reader and its replica away.
     Result<std::optional<Delta>> take(Delta chunk);
+    /// The plain form of one chunk of a snapshot, without waiting for the rest.
+    Result<Delta> take_alone(Delta chunk);
     /// Drops the chunks of a delta whose end will not come.
     void drop_chunks() { chunks_.clear(); }
 
