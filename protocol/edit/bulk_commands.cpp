@@ -93,10 +93,10 @@ Status apply(Transaction& transaction, const op::SetMany& command) {
     // Scattered rows wait on memory. Found first, in a loop that does little else, they wait side by side.
     std::vector<Slot> slots(command.nodes.size());
     for (std::size_t row = 0; row < slots.size(); ++row) {
-        DIORAMA_LET(slot, find_below_root(transaction, command.nodes, row));
+        slots[row] = transaction.find(command.nodes[row]).value_or(root_slot);
+        if (slots[row] == root_slot) return find_below_root(transaction, command.nodes, row).error();
         // Finding a node inside a subtree takes a climb.
         if (transaction.confined()) DIORAMA_TRY(transaction.spend(0));
-        slots[row] = slot;
     }
     constexpr std::size_t rows_ahead = 12;
     for (std::size_t row = 0; row < slots.size(); ++row) {
@@ -105,8 +105,9 @@ Status apply(Transaction& transaction, const op::SetMany& command) {
         if (!command.positions.empty()) editor.set<field::Position>(slot, command.positions[row]);
         if (!command.scales.empty()) editor.set<field::Scale>(slot, command.scales[row]);
         if (command.orientations.empty()) continue;
-        DIORAMA_LET(orientation, orientation_at(command.orientations, row));
-        editor.set<field::Orientation>(slot, orientation);
+        const auto orientation = normalised(command.orientations[row]);
+        if (!orientation) return orientation_at(command.orientations, row).error();
+        editor.set<field::Orientation>(slot, *orientation);
     }
     return transaction.spend(command.nodes.size());
 }

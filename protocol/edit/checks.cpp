@@ -16,11 +16,8 @@ Status check_name(std::string_view name, std::string_view field) {
 }
 
 Result<Quat> unit_quaternion(const glm::dquat& value, std::string_view field) {
-    const double length = glm::length(value);
-    if (!(length > 0) || !std::isfinite(length)) return invalid_field(field, "must not be a zero quaternion");
-    // One that is already as near to unit length as float32 gets is kept, so that storing it again changes nothing.
-    constexpr double rounding = 1e-7;
-    return Quat{std::abs(length - 1) < rounding ? value : value / length};
+    if (const auto unit = normalised(value)) return *unit;
+    return invalid_field(field, "must not be a zero quaternion");
 }
 
 Result<JsonText> event_data(const JsonText& data, std::string_view field) {

@@ -25,7 +25,8 @@ Slot IdIndex::lookup(std::uint64_t id) const {
     return block == blocks_->map.end() ? absent : block->second.slots[id % block_ids];
 }
 
-void IdIndex::prefetch(std::uint64_t id) const { blocks_->map.prefetch(id / block_ids); }
+// Flattened, because GCC drops a call to a function that only prefetches.
+[[gnu::flatten]] void IdIndex::prefetch(std::uint64_t id) const { blocks_->map.prefetch(id / block_ids); }
 
 void IdIndex::set(std::uint64_t id, Slot slot) { blocks_->map[id / block_ids].slots[id % block_ids] = slot; }
 

@@ -89,7 +89,8 @@ void Scene::keep_initial(Slot slot, const Pose& pose) {
     state_.traits.edit(slot).at_initial = false;
 }
 
-void Scene::anticipate(std::span<const NodeId> ids) const {
+// Flattened, because GCC drops a call to a function that only prefetches.
+[[gnu::flatten]] void Scene::anticipate(std::span<const NodeId> ids) const {
     // Each pass needs what the one before it fetched.
     std::array<Slot, 64> found;
     const std::span slots{found.data(), std::min(ids.size(), found.size())};

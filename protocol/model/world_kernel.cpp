@@ -114,8 +114,8 @@ void compute_scattered(SceneState& state, const Slot* slots, std::size_t count) 
         if (index + 2 * ahead < count) {
             // A parent's address needs its slot, which is fetched earlier still.
             const Slot later = slots[index + 2 * ahead];
-            state.parents.prefetch(later);
-            state.traits.prefetch(later);
+            __builtin_prefetch(&state.parents[later]);
+            __builtin_prefetch(&state.traits[later]);
             prefetch_whole(state.poses[later]);
             prefetch_whole(state.worlds[later]);
             prefetch_whole(state.worlds[state.parents[slots[index + ahead]]]);

@@ -141,8 +141,10 @@ void Planner::add_if_gone(NodeId node) {
 void Planner::add_changed(const protocol::Stamps& stamps, Detail detail, std::vector<Slot>& slots) {
     const Role least = detail == Detail::transform ? Role::ancestor : Role::member;
     const bool whole = to_.whole() && entered_.empty();
+    // Most ticks only move nodes, and then two reads of each can be spared.
+    const bool same_nodes = index_.births.newest() <= from_.revision && departed_.empty();
     stamps.for_each_after(from_.revision, [&](Slot slot) {
-        if (!state_.alive(slot) || is_new(slot)) return;
+        if (!same_nodes && (!state_.alive(slot) || is_new(slot))) return;
         if (whole || (!entered_.contains(slot) && role_now(slot) >= least)) slots.push_back(slot);
     });
 }
