@@ -75,10 +75,12 @@ Status create_store_file(const std::filesystem::path& file) {
     return create_whole(file, [](const std::filesystem::path& draft) -> Status {
         DIORAMA_LET(connection, sqlite::Connection::open(draft, sqlite::Connection::Mode::create));
         // The draft is synced as a whole, and needs no journal of its own.
-        DIORAMA_TRY(connection->script(
-            fmt::format("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA application_id = {}; PRAGMA "
-                        "user_version = 1;{}",
-                        application_id, tables)));
+        // Each page of a record costs several system calls, so they are four times the usual size.
+        DIORAMA_TRY(
+            connection->script(fmt::format("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = "
+                                           "OFF; PRAGMA application_id = {}; PRAGMA "
+                                           "user_version = 1;{}",
+                                           application_id, tables)));
         return upgrade_format(*connection);
     });
 }

@@ -278,7 +278,7 @@ TEST_CASE("verify finds damage in old history that opening never reads") {
 }
 
 TEST_CASE("a ruined page of one scene's records leaves the other scenes open") {
-    constexpr std::size_t page_bytes = 4096;
+    constexpr std::size_t page_bytes = 16384;
     Rig rig;
     // The ruined page is the first of its table, and far from any row of the other scene.
     const StoredScene sick{{"sick"}, store::SceneUid{1}};
@@ -287,7 +287,7 @@ TEST_CASE("a ruined page of one scene's records leaves the other scenes open") {
         rig.journal->create(stored, nullptr).value();
         const auto scene = OpenScene::open(*rig.journal, stored).value();
         REQUIRE(scene->settle());
-        for (int x = 1; x <= 300; ++x) scene->submit(move_to(x));
+        for (int x = 1; x <= 1200; ++x) scene->submit(move_to(x));
     }
     rig.journal.reset();
     rig.store.reset();
@@ -304,7 +304,7 @@ TEST_CASE("a ruined page of one scene's records leaves the other scenes open") {
 }
 
 TEST_CASE("a store with any one of its pages overwritten is refused or whole and never wrong") {
-    constexpr std::size_t page_bytes = 4096;
+    constexpr std::size_t page_bytes = 16384;
     Rig rig;
     auto scene = rig.create("lab");
     for (int x = 1; x <= 60; ++x) scene->submit(move_to(x));
