@@ -132,9 +132,10 @@ TEST_CASE("a damaged scene is named by verify and by the daemon and can be forke
     CHECK(dioramad({"verify", "--data", daemon.data_dir()}).status == 0);
 }
 
-// Every later release must pass this with the fixture as it is. tests/fixtures/make-store says what it holds.
-TEST_CASE("a store that format 1 wrote opens with all that it held") {
-    const fs::path fixture = DIORAMA_SOURCE_DIR "/tests/fixtures/store-1";
+// Every later release must pass this with the fixtures as they are. tests/fixtures/make-store says what they hold.
+TEST_CASE("a store of each format opens with all that it held") {
+    const fs::path fixture = fs::path{DIORAMA_SOURCE_DIR "/tests/fixtures"} / GENERATE("store-1", "store-2");
+    CAPTURE(fixture);
     Daemon daemon{{"--retention-days", "36500"}};
     REQUIRE(daemon.stop() == 0);
     fs::copy(fixture / "diorama.db", daemon.data_dir(), fs::copy_options::overwrite_existing);

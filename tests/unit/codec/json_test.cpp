@@ -195,7 +195,8 @@ TEST_CASE("scene values and replies have their JSON spellings") {
     CHECK(spelled(Metadata{{{"a\"", {"[1]"}}, {"b", {"2"}}}}) == R"({"a\"":[1],"b":2})");
     CHECK(spelled(Entities{{{EntityId{4}, "s", Sprite{}}}}) ==
           R"([{"id":4,"name":"s","type":"sprite","color":[1,1,1,1],"region_origin":[0,0],"region_size":[1,1]}])");
-    CHECK(to_json(Receipt{Revision{3}}) == R"({"revision":3,"created":[],"entities":[],"clips":[],"timers":[]})");
+    CHECK(to_json(Receipt{Revision{3}}) ==
+          R"({"revision":3,"created":[],"entities":[],"clips":[],"timers":[],"skipped":[]})");
     CHECK(to_json(Error{Errc::cycle, "no", 0}) == R"({"code":"cycle","message":"no","command":0})");
     CHECK(to_json(SceneInfo{"s"}) == R"({"name":"s","clock":"realtime","tick_rate":60,"in_memory":false})");
     CHECK(to_json(Event{.name = "hit", .data = {"{}"}}) ==

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "protocol/delta/applier.hpp"
-#include "protocol/delta/identical.hpp"
+#include "protocol/model/identical.hpp"
 #include "protocol/packing/packer.hpp"
 #include "protocol/packing/unpacker.hpp"
 

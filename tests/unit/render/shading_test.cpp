@@ -120,8 +120,8 @@ TEST_CASE("small flat faces that are lit at their corners look as they do when l
     for (int cube = 0; cube < 49; ++cube) {
         const auto number = static_cast<float>(cube);
         const Material material{{1, number / 49, 0.2, 1}, false, static_cast<float>(cube % 2), 0.3F + number / 99};
-        studio.add(Mesh{.material = material},
-                   {glm::ivec3{cube % 7 - 3, cube / 7 - 3, cube % 3}, turned(number * 3, {1, cube % 5, 2})});
+        studio.add(Mesh{.material = material}, {glm::ivec3{cube % 7 - 3, cube / 7 - 3, cube % 3},
+                                                turned(number * 3, glm::normalize(Vec3{1, cube % 5, 2}))});
     }
     const Bytes at_corners = studio.shoot(shot).data(RenderOutput::color);
     // With a lamp, however dark, each pixel is lit on its own.

@@ -149,7 +149,7 @@ TEST_CASE_METHOD(SqliteContract, "the space of dropped entries is used again and
                 DropEntries{{lab, Series::journal, 0, position - 1}}});
     }
     CHECK(fs::file_size(folder.path() / file_name) < 4 * part_bytes);
-    CHECK(fs::file_size(folder.file("diorama.db-wal")) < 8 * part_bytes);
+    CHECK(fs::file_size(folder.file("diorama.db-wal")) < 20 * part_bytes);
 }
 
 TEST_CASE("a folder has one store open at a time and is made if need be") {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <span>
 
-#include "protocol/delta/identical.hpp"
+#include "protocol/model/identical.hpp"
 #include "tests/unit/owner/fixtures.hpp"
 
 namespace diorama::server {

@@ -83,6 +83,8 @@ export class Studio {
             const text = message.text();
             // The driver remarks on each screenshot and pick.
             const harmless = /GPU stall due to ReadPixels/.test(text) || expected?.test(text);
+            // The browser itself asks for an icon when a page is plain text.
+            if (message.location().url.endsWith("/favicon.ico")) return;
             if (["error", "warning"].includes(message.type()) && !harmless) problems.push(text);
         });
         await page.addInitScript((name) => {
