@@ -2,7 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "protocol/delta/identical.hpp"
+#include "protocol/model/identical.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::protocol {
@@ -87,15 +87,24 @@ private:
     }
 
     Status place() {
+        // Parents lie anywhere. Found first, they can be fetched ahead of need.
+        constexpr std::size_t ahead = 12;
+        std::vector<Slot> parents(changes_.places.size() + 2 * ahead, root_slot);
         for (std::size_t row = 0; row < changes_.places.size(); ++row) {
-            const Slot slot = slot_of(changes_.places.nodes[row]);
             const auto parent = scene_.find(changes_.places.values[row].parent);
-            if (slot == unbound || slot == root_slot || !parent || *parent == slot) {
+            if (!parent) return misfit("place a node where it cannot be");
+            parents[row] = *parent;
+        }
+        for (std::size_t row = 0; row < changes_.places.size(); ++row) {
+            __builtin_prefetch(&state_.families[parents[row + 2 * ahead]]);
+            __builtin_prefetch(&state_.families[state_.families[parents[row + ahead]].first_child]);
+            const Slot slot = slot_of(changes_.places.nodes[row]);
+            if (slot == unbound || slot == root_slot || parents[row] == slot) {
                 return misfit("place a node where it cannot be");
             }
             touch(slot);
             // This may pass through a cycle, which the links do not mind.
-            scene_.move(slot, *parent, changes_.places.values[row].arrival);
+            scene_.move(slot, parents[row], changes_.places.values[row].arrival);
         }
         return {};
     }

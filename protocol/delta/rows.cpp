@@ -1,6 +1,6 @@
 #include "protocol/delta/rows.hpp"
 
-#include "protocol/delta/identical.hpp"
+#include "protocol/model/identical.hpp"
 
 namespace diorama::protocol {
 namespace {

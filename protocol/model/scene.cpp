@@ -1,7 +1,6 @@
 #include "protocol/model/scene.hpp"
 
-#include <bit>
-
+#include "protocol/model/identical.hpp"
 #include "protocol/model/name_index.hpp"
 #include "protocol/model/path.hpp"
 #include "protocol/model/shaped_world.hpp"
@@ -15,12 +14,6 @@ void reserve(SceneState& state, std::size_t slots) {
     each(state.ids, state.parents, state.families, state.arrivals, state.names, state.poses, state.kept_initials,
          state.attributes, state.metadata, state.entities, state.traits, state.worlds, state.world_flags,
          state.world_parts);
-}
-
-/// Unlike ==, it tells 0 from -0, which would otherwise come back with the wrong sign.
-bool same_bits(const Pose& left, const Pose& right) {
-    using Bits = std::array<std::uint32_t, sizeof(Pose) / sizeof(float)>;
-    return std::bit_cast<Bits>(left) == std::bit_cast<Bits>(right);
 }
 
 }  // namespace
@@ -53,7 +46,7 @@ void Scene::insert(Slot slot, NodeId id, Slot parent, std::uint64_t arrival, Nod
     link(slot, parent, arrival);
     // A free slot holds defaults, and leaving them alone keeps the pages of unused columns unallocated.
     state_.poses.edit(slot) = values.pose;
-    if (!same_bits(values.initial, Pose{})) set_initial(slot, values.initial);
+    if (!identical(values.initial, Pose{})) set_initial(slot, values.initial);
     if (!values.name.empty()) set_name(slot, std::move(values.name));
     if (!values.attributes.empty()) set_attributes(slot, std::move(values.attributes));
     if (!values.metadata.empty()) set_metadata(slot, std::move(values.metadata));
@@ -80,7 +73,7 @@ NodeValues Scene::remove(Slot leaf) {
 }
 
 void Scene::set_initial(Slot slot, const Pose& pose) {
-    if (!same_bits(pose, state_.poses[slot])) return keep_initial(slot, pose);
+    if (!identical(pose, state_.poses[slot])) return keep_initial(slot, pose);
     state_.traits.edit(slot).at_initial = true;
 }
 

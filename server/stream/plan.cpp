@@ -8,8 +8,15 @@ namespace {
 using protocol::Detail;
 using protocol::heap_bytes;
 
+constexpr std::size_t plain_node_bytes = 96;
+
+/// In the columns that most whole nodes have a row in.
+void make_room(protocol::Changes& changes, std::size_t rows) {
+    const auto each = [&](auto&... column) { ((column.nodes.reserve(rows), column.values.reserve(rows)), ...); };
+    each(changes.bound, changes.places, changes.names, changes.positions, changes.orientations);
+}
+
 std::size_t add_node(protocol::Changes& changes, const protocol::SceneState& state, Slot slot, Detail detail) {
-    constexpr std::size_t plain_node_bytes = 96;
     protocol::add_whole(changes, state, slot, detail);
     return plain_node_bytes + heap_bytes(state.names[slot]) + heap_bytes(state.attributes[slot]) +
            heap_bytes(state.metadata[slot]) + heap_bytes(state.entities[slot]);
@@ -42,6 +49,8 @@ Plan plan_snapshot(const protocol::SceneState& state, const std::vector<Slot>& r
 
 protocol::Changes PlanWriter::next(const protocol::SceneState& state, std::size_t bytes_max) {
     protocol::Changes changes;
+    const std::size_t whole = plan_.ancestors.size() + plan_.members.size();
+    make_room(changes, std::min(whole - std::min(whole, written_), bytes_max / plain_node_bytes + 1));
     std::size_t bytes = 0;
     std::size_t list_start = 0;
     const auto write = [&](const auto& list, auto&& add) {
@@ -58,7 +67,14 @@ protocol::Changes PlanWriter::next(const protocol::SceneState& state, std::size_
     };
 
     write(plan_.ancestors, [&](Slot slot) { return add_node(changes, state, slot, Detail::transform); });
-    write(plan_.members, [&](Slot slot) { return add_node(changes, state, slot, detail_); });
+    write(plan_.members, [&](Slot slot) {
+        // A parent's id is the one value that may lie anywhere.
+        constexpr std::size_t ahead = 16;
+        if (const std::size_t later = written_ - list_start + ahead; later < plan_.members.size()) {
+            __builtin_prefetch(&state.ids[state.parents[plan_.members[later]]]);
+        }
+        return add_node(changes, state, slot, detail_);
+    });
     write(plan_.placed, [&](Slot slot) {
         changes.places.add(slot, protocol::place_of(state, slot));
         return sizeof(slot) + sizeof(protocol::Place);

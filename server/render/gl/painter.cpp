@@ -11,7 +11,8 @@ constexpr GLuint morphs_binding = 1;
 constexpr float faintest_alpha = 0.5F / 255;
 
 constexpr std::size_t corners_worth_overlapping = 100'000;
-constexpr std::size_t overlapped_parts = 4;
+/// Nothing overlaps placing the first part or filling the last, so those are the small ones.
+constexpr std::array<std::size_t, 4> part_ends_percent{22, 56, 84, 100};
 
 void turn(GLenum capability, bool on) { (on ? gl::Enable : gl::Disable)(capability); }
 
@@ -156,15 +157,16 @@ void Painter::draw(const Geometry& geometry, const Program& program, std::size_t
     const auto corners = static_cast<GLsizei>(geometry.corner_count());
     // A software driver places vertices on this thread, and its other threads fill no pixel until a flush.
     const bool overlaps = software_ && instances * geometry.corner_count() >= corners_worth_overlapping;
-    const std::size_t parts = overlaps ? std::min(instances, overlapped_parts) : 1;
-    for (std::size_t part = 0; part < parts; ++part) {
-        const auto first = static_cast<GLuint>(instances * part / parts);
-        const auto count = static_cast<GLsizei>(instances * (part + 1) / parts - first);
+    GLuint first = 0;
+    for (const std::size_t percent : std::span{part_ends_percent}.last(overlaps ? part_ends_percent.size() : 1)) {
+        const auto count = static_cast<GLsizei>(instances * percent / 100 - first);
+        if (count == 0) continue;
         if (geometry.indices.empty()) {
             gl::DrawArraysInstancedBaseInstance(primitive, 0, corners, count, first);
         } else {
             gl::DrawElementsInstancedBaseInstance(primitive, corners, GL_UNSIGNED_INT, nullptr, count, first);
         }
+        first += count;
         if (overlaps) gl::Flush();
         ++counters_.draw_calls;
     }
