@@ -144,8 +144,17 @@ def _has_desktop() -> bool:
 
 
 def _token_from_environment() -> str | None:
-    file = os.getenv("DIORAMA_TOKEN_FILE")
-    return os.getenv("DIORAMA_TOKEN") or (Path(file).read_text(encoding="utf-8") if file else None)
+    token, file = os.getenv("DIORAMA_TOKEN"), os.getenv("DIORAMA_TOKEN_FILE")
+    if token or not file:
+        return token
+    problem = f"cannot read a token from {file!r}, which DIORAMA_TOKEN_FILE names"
+    try:
+        token = Path(file).read_text(encoding="utf-8-sig").strip()
+    except (OSError, UnicodeDecodeError) as error:
+        raise InvalidArgument(f"{problem}: {error}") from error
+    if not token:
+        raise InvalidArgument(f"{problem}: it is empty")
+    return token
 
 
 def connect(
@@ -179,6 +188,8 @@ def connect(
             raise InvalidArgument(f"{server!r} is an address; call connect(SCENE, ADDRESS)", field="scene")
         scene, token = link["scene"], token or link.get("token")
     address = Address.parse(server or os.getenv("DIORAMA_SERVER") or _DEFAULT_SERVER)
+    if ca_file is None and address.secure:
+        ca_file = os.getenv("DIORAMA_CA_FILE") or None
     # To the server, a tick rate of 0 means its own default.
     settings = {"clock": clock, "tick_rate": tick_rate or 0, "in_memory": in_memory}
     token = (token or _token_from_environment() or "").strip()

@@ -10,7 +10,7 @@ _scene_numbers = itertools.count()
 
 @pytest.fixture(autouse=True)
 def _no_settings_from_the_environment(monkeypatch):
-    for name in ("DIORAMA_SERVER", "DIORAMA_TOKEN", "DIORAMA_TOKEN_FILE"):
+    for name in ("DIORAMA_SERVER", "DIORAMA_TOKEN", "DIORAMA_TOKEN_FILE", "DIORAMA_CA_FILE"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -44,7 +44,7 @@ def test_a_bad_address_and_an_absent_server_fail_at_once():
             diorama.connect("main", f"127.0.0.1:{unused.getsockname()[1]}")
 
 
-def test_tls_is_verified(tmp_path):
+def test_tls_is_verified(tmp_path, monkeypatch):
     key, certificate = tmp_path / "key.pem", tmp_path / "cert.pem"
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
     files = ["-keyout", key, "-out", certificate]
@@ -64,6 +64,20 @@ def test_tls_is_verified(tmp_path):
         with pytest.raises(diorama.InvalidArgument, match="is for an https:// server"):
             diorama.connect("main", url.replace("https", "http"), ca_file=certificate)
 
+        monkeypatch.setenv("DIORAMA_CA_FILE", str(certificate))
+        for server in (url, url.replace("https", "http")):
+            assert [info.name for info in diorama.list_scenes(server)] == ["main"]
+
+
+@pytest.mark.parametrize("content", [None, b" \r\n", "dio_1_token".encode("utf-16")], ids=["missing", "empty", "utf16"])
+def test_a_token_file_that_holds_no_token_is_named(daemon, tmp_path, monkeypatch, content):
+    file = tmp_path / "my-token"
+    if content is not None:
+        file.write_bytes(content)
+    monkeypatch.setenv("DIORAMA_TOKEN_FILE", str(file))
+    with pytest.raises(diorama.InvalidArgument, match=r"my-token.*DIORAMA_TOKEN_FILE"):
+        daemon.connect()
+
 
 def test_tokens_give_a_user_a_role_and_a_subtree_until_they_are_revoked(tmp_path, monkeypatch):
     file = tmp_path / "admin-token"
@@ -73,6 +87,7 @@ def test_tokens_give_a_user_a_role_and_a_subtree_until_they_are_revoked(tmp_path
                 daemon.connect(token=wrong)
         monkeypatch.setenv("DIORAMA_TOKEN_FILE", str(file))
         admin_token = file.read_text().strip()
+        file.write_text(f"{admin_token}\r\n", encoding="utf-8-sig")  # As an editor on Windows may save it.
 
         def issue(**rights):
             return http_json(daemon.url, "/v1/tokens", {"user": "ada", "scene": "main", **rights}, token=admin_token)
