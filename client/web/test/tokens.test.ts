@@ -28,6 +28,12 @@ withDaemon(
             assert.deepEqual(await client.server.download(await client.server.upload(redPng)), redPng);
         });
 
+        test("one may be given as it was read from a file", async (lab) => {
+            const { token } = await lab.server.createToken({ user: "ada", role: "viewer" });
+            const client = await lab.join({ token: `\uFEFF${token}\r\n` });
+            assert.deepEqual([client.user, (await client.server.me()).user], ["ada", "ada"]);
+        });
+
         test("a viewer follows and may not write", async (lab) => {
             const { token } = await lab.server.createToken({ user: "vic", role: "viewer" });
             const client = await lab.join({ token });

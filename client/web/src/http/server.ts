@@ -5,7 +5,7 @@ import { parseAddress, Requests, step } from "./requests.js";
 export interface ServerOptions {
     /** By default the page's own origin, or outside a page http://127.0.0.1:7400. */
     server?: string;
-    /** Needed if the daemon has tokens on. */
+    /** Needed if the daemon has tokens on. Space around it, such as a file's last newline, is ignored. */
     token?: string;
 }
 
@@ -36,7 +36,7 @@ export class Server {
 
     constructor({ server, token }: ServerOptions = {}) {
         this.address = parseAddress(server);
-        this.http = new Requests(this.address, token);
+        this.http = new Requests(this.address, token?.trim());
     }
 
     async listScenes(): Promise<SceneListing[]> {

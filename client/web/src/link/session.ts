@@ -156,7 +156,7 @@ export class Session implements LinkOwner {
             version: protocolVersion,
             scene,
             user,
-            token,
+            token: token?.trim(),
             identity,
             create: (mayCreate && settings) || undefined,
         };
