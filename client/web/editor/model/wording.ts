@@ -71,6 +71,10 @@ export function describeEntry({ kind, summary, nodes, node_count, fields }: Hist
     return `${deed || "Changed"} ${node_count === 1 ? quoted(nodes[0], replica) : counted(node_count, "node")}`;
 }
 
+export function authorOf({ kind, author }: Pick<HistoryEntry, "kind" | "author">): string {
+    return kind === "motion" ? "The scene" : author || "An unnamed user";
+}
+
 /** The time alone for today, and else the date too. */
 export function describeTime(iso: string): string {
     const time = new Date(iso);

@@ -4,7 +4,7 @@ import type { HistoryEntry, Version } from "../../src/index.js";
 import { Past } from "../model/past.js";
 import type { Session } from "../model/session.js";
 import { throttled } from "../model/throttle.js";
-import { describeEntry, describeTime, explain } from "../model/wording.js";
+import { authorOf, describeEntry, describeTime, explain } from "../model/wording.js";
 import type { Workspace } from "../model/workspace.js";
 import { Empty, submitting, textOf } from "./widgets.js";
 
@@ -171,7 +171,7 @@ function Timeline({ workspace: { session, viewport } }: { workspace: Workspace }
                             entry.revision,
                             entry.time,
                             describeEntry(entry, client.replica),
-                            entry.author || "The scene",
+                            authorOf(entry),
                             `revision ${entry.revision}`,
                         ),
                     )}
