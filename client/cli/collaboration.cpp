@@ -14,8 +14,13 @@ namespace {
 
 std::string name_of_user(const std::string& user) { return user.empty() ? "an unnamed user" : quote(user); }
 
+std::string property_in_words(const std::string& property) {
+    const std::string entity = "entities.";
+    return property.starts_with(entity) ? "entity #" + property.substr(entity.size()) : "the " + property;
+}
+
 std::string change_in_words(const Obstacle& obstacle) {
-    auto text = obstacle.property.empty() ? "" : fmt::format("the {} of ", obstacle.property);
+    auto text = obstacle.property.empty() ? "" : property_in_words(obstacle.property) + " of ";
     text += fmt::format("#{}, which {} changed", raw(obstacle.node), name_of_user(obstacle.user));
     if (!obstacle.value.text.empty()) text += " to " + obstacle.value.text;
     if (obstacle.revision != Revision{}) text += fmt::format(" at revision {}", raw(obstacle.revision));

@@ -150,6 +150,14 @@ TEST_CASE_METHOD(Office, "a tied node vanishes with its connection even if the d
     CHECK(difference(bob) == "");
 }
 
+TEST_CASE_METHOD(Office, "the CLI's undo names an entity that it left alone by its id") {
+    CHECK(as("ada", {"create", "lab", "/vase"}).status == 0);
+    const auto attached =
+        as("bob", {"apply", "lab", "-"}, R"({"op": "attach", "node": "vase", "entity": {"type": "mesh"}})");
+    CHECK(attached.status == 0);
+    CHECK_THAT(as("ada", {"undo", "lab"}).out, Contains("left alone: entity #"));
+}
+
 TEST_CASE_METHOD(Office, "the CLI undoes and redoes a user's changes and says what it left alone") {
     CHECK(as("ada", {"set", "lab", "crate", "position=1,0,0", "scale=2,2,2"}).status == 0);
     CHECK(as("bob", {"set", "lab", "crate", "position=5,0,0"}).status == 0);
