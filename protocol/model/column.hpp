@@ -104,7 +104,8 @@ private:
     }
 
     T* replace_page(std::size_t index, std::size_t kept) {
-        pages_[index] = pages_.size() >= large_column_pages
+        const bool whole_or_new = kept == page_slots || kept == 0;
+        pages_[index] = whole_or_new && pages_.size() >= large_column_pages
                             ? copy_to_huge_page(readable_[index])
                             : copy_to_small_pages(readable_[index], kept, page_length());
         readable_[index] = pages_[index].get();

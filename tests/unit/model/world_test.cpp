@@ -153,6 +153,16 @@ TEST_CASE("an update that is spread over threads gives the bits of one that is n
     CHECK(stretches == 2 * 9);
 }
 
+TEST_CASE("a short column that grows large at once keeps its values and has defaults after them") {
+    Column<std::uint32_t> column;
+    column.reserve(16);
+    for (Slot slot = 0; slot < 16; ++slot) column.edit(slot) = slot + 1;
+    column.reserve(100 * page_slots);
+    column.edit(50 * page_slots) = 7;
+    for (Slot slot = 0; slot < page_slots; ++slot) REQUIRE(column[slot] == (slot < 16 ? slot + 1 : 0));
+    CHECK(column[50 * page_slots] == 7);
+}
+
 TEST_CASE("an initial state stays as it was when its node moves and costs nothing until then") {
     Scene scene;
     const Pose start{.position = {1, 2, 3}};
