@@ -130,6 +130,8 @@ Result<Receipt> SceneOwner::run_step(const protocol::Step& step, const Rights& r
         authority_->trim();
     }
     authority_->cut_motion();
+    for (const auto& [id, peer] : peers_) peer->subscriber.tell_clock();
+    flush_wanted_ = true;
     return Receipt{.revision = authority_->revision()};
 }
 

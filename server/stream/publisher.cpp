@@ -49,7 +49,7 @@ bool Subscriber::window_open() const {
 }
 
 bool Subscriber::behind(Revision head) const {
-    return active() && (forced_ || expected_ || !baseline_ || baseline_->revision < head);
+    return active() && (forced_ || expected_ || clock_moved_ || !baseline_ || baseline_->revision < head);
 }
 
 std::optional<Revision> Subscriber::revision() const {
@@ -110,7 +110,7 @@ std::optional<Output> Publisher::bring_up_to_date(Subscriber& subscriber) {
     if (wanted && subscriber.held_back_) metrics_.catch_ups.add();
     subscriber.baseline_ = Baseline{key.to, moment_.revision};
     subscriber.forced_ = subscriber.expected_ = subscriber.lost_events_ = subscriber.held_back_ = false;
-    subscriber.changed_encoding_ = false;
+    subscriber.changed_encoding_ = subscriber.clock_moved_ = false;
     if (!wanted) return std::nullopt;
 
     subscriber.told_ = moment_;
@@ -123,7 +123,8 @@ std::optional<Output> Publisher::bring_up_to_date(Subscriber& subscriber) {
 
 bool Publisher::wants_empty_delta(const Subscriber& subscriber) const {
     const Moment& told = subscriber.told_;
-    if (subscriber.forced_ || (subscriber.expected_ && told.clock != moment_.clock)) return true;
+    if (subscriber.forced_ || ((subscriber.expected_ || subscriber.clock_moved_) && told.clock != moment_.clock))
+        return true;
     if (told.revision == moment_.revision) return false;
     // The last keeps the revision of a quiet view recent enough to resume from.
     return subscriber.expected_ || subscriber.view_->whole() || told.revision < moment_.clock_revision ||

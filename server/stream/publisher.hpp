@@ -37,6 +37,8 @@ public:
     void start_over();
     /// The client awaits the present revision, so it gets a delta even if that is empty, and whatever its rate.
     void expect_delta() { expected_ = true; }
+    /// A step moved the clock, which may have made no revision. Its rate still holds.
+    void tell_clock() { clock_moved_ = true; }
     /// Fails if it was not sent that many.
     Status on_received(std::uint64_t deltas);
 
@@ -57,6 +59,7 @@ private:
     Moment told_;
     bool forced_ = false;
     bool expected_ = false;
+    bool clock_moved_ = false;
     bool lost_events_ = false;
     bool held_back_ = false;
     bool changed_encoding_ = false;

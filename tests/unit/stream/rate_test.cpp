@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "protocol/codec/wire.hpp"
 #include "tests/unit/owner/fixtures.hpp"
 
 namespace diorama::server {
@@ -28,6 +29,17 @@ TEST_CASE("a lower rate gets every nth tick however late each tick runs") {
         REQUIRE(peer->unread.size() == ((tick - 1) % every == 0 ? 1 : 0));
         peer->read();
     }
+}
+
+TEST_CASE("every subscriber is told the time after a step that changes nothing") {
+    Theatre theatre;
+    const auto stepper = theatre.subscribe();
+    const auto viewer = theatre.subscribe();
+    stepper->tell(protocol::Step{.request = 1, .dt = 1.5});
+    theatre.run();
+    REQUIRE(viewer->unread.size() == 1);
+    const auto message = protocol::decode(std::get<protocol::Frame>(viewer->unread.front()).bytes()).value();
+    CHECK(std::get<protocol::Delta>(message).clock.value().time == 1.5);
 }
 
 TEST_CASE("subscribers of one rate share their frames whenever they joined") {
