@@ -3,6 +3,8 @@
 #include <charconv>
 #include <cmath>
 #include <diorama/json.hpp>
+#include <map>
+#include <set>
 
 #include "protocol/codec/json_values.hpp"
 #include "protocol/model/node_json.hpp"
@@ -116,6 +118,31 @@ Router::Handler spelled_by(Directory& directory, std::string (*spell)(const Pinn
     };
 }
 
+std::string clips_json(const ClipChanges& clips) {
+    std::set<ClipId> playing;
+    for (const Playback& playback : clips.played) {
+        if (!playback.ended) playing.insert(playback.clip);
+    }
+    std::map<ClipId, std::string> spelled;
+    for (const auto& clip : clips.added) {
+        spelled[clip->id] =
+            fmt::format(R"({{"id":{},"node":{},"name":{},"length":{},"playing":{}}})", raw(clip->id), raw(clip->node),
+                        json_string(clip->name), clip->length, playing.contains(clip->id));
+    }
+    std::string list;
+    for (const auto& [id, text] : spelled) list.append(list.empty() ? "" : ",").append(text);
+    return fmt::format(R"({{"clips":[{}]}})", list);
+}
+
+Status list_clips(Directory& directory, const SharedCall& call) {
+    on_scene(directory, call, [&directory, call](SceneOwner& owner) -> Status {
+        read_on_worker(directory, call,
+                       [clips = owner.clips(call->caller().rights())] { return json_response(clips_json(clips)); });
+        return {};
+    });
+    return {};
+}
+
 }  // namespace
 
 void add_read_routes(Router& router, Directory& directory) {
@@ -125,6 +152,7 @@ void add_read_routes(Router& router, Directory& directory) {
     router.add({"GET", "/v1/scenes/{scene}/nodes", viewer}, spelled_by(directory, nodes_json));
     router.add({"GET", "/v1/scenes/{scene}/nodes/{node}", viewer}, std::bind_front(read_node, std::ref(directory)));
     router.add({"GET", "/v1/scenes/{scene}/draw-order", viewer}, spelled_by(directory, draw_order_json));
+    router.add({"GET", "/v1/scenes/{scene}/clips", viewer}, std::bind_front(list_clips, std::ref(directory)));
     router.add({"GET", "/v1/scenes/{scene}/convert", viewer, {"point", "from", "to"}},
                std::bind_front(convert_point, std::ref(directory)));
 }

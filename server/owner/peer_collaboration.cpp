@@ -25,6 +25,15 @@ protocol::Roster SceneOwner::roster(const Rights& rights) {
     return room_->presences.next(reader, now_, SIZE_MAX);
 }
 
+ClipChanges SceneOwner::clips(const Rights& rights) {
+    ClipChanges clips = authority_->scheduler().whole_clips();
+    std::erase_if(clips.added, [&](const Shared<Clip>& clip) {
+        const auto owner = authority_->scene().find(clip->node);
+        return !owner || !authority_->collaboration().guard.reaches(rights, *owner);
+    });
+    return clips;
+}
+
 Result<Lock> SceneOwner::break_lock(const NodeRef& node, const Rights& rights) {
     return room_->locks.release({.rights = rights}, node, true, now_);
 }

@@ -59,6 +59,8 @@ public:
 
     /// Ends the token's connections, and the actions, playbacks and timers that were started with it.
     void revoke(TokenId token);
+    /// The clips whose owners `rights` reach, and all the playbacks.
+    [[nodiscard]] ClipChanges clips(const Rights& rights);
     /// Every participant and lock, as far as `rights` may know of them.
     [[nodiscard]] protocol::Roster roster(const Rights& rights);
     /// Ends the lock on that very node, and returns it. It needs an admin.

@@ -171,6 +171,8 @@ SchedulerChanges Scheduler::whole() const {
     return {parts_->stage.last_serial, parts_->actions.whole(), parts_->clips.whole(), parts_->timers.whole()};
 }
 
+ClipChanges Scheduler::whole_clips() const { return parts_->clips.whole(); }
+
 Status Scheduler::replay(const SchedulerChanges& changes) {
     parts_->stage.last_serial = std::max(parts_->stage.last_serial, changes.last_serial);
     DIORAMA_TRY(parts_->actions.replay(changes.actions));

@@ -87,6 +87,8 @@ public:
     SchedulerChanges take_changes();
     /// Everything, as changes since nothing. It shares what never changes, and any thread may read it.
     [[nodiscard]] SchedulerChanges whole() const;
+    /// The part of whole() that has the clips.
+    [[nodiscard]] ClipChanges whole_clips() const;
     /// Applies stored changes, after the same record's changes to the tree, which call no observer. Fails as `damaged`.
     Status replay(const SchedulerChanges& changes);
     /// Replay is over: find the tree's emitters, and start with no changes to take.

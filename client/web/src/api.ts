@@ -7,6 +7,15 @@ import type { Server, ServerOptions } from "./http/server.js";
 import type { Replica, Update } from "./scene.js";
 import type { Ref, Vec3 } from "./values.js";
 
+export interface ClipListing {
+    readonly id: number;
+    /** The node that owns it. */
+    readonly node: number;
+    readonly name: string;
+    readonly length: number;
+    readonly playing: boolean;
+}
+
 export interface ClientOptions extends ServerOptions {
     scene: string;
     /** The author of its batches, unless the token names one. */
@@ -163,6 +172,9 @@ export interface Client {
     importModel(model: Uint8Array, options?: ImportOptions): Promise<s.Receipt & { warnings: readonly string[] }>;
     /** A subtree, or by default the whole scene, as a .glb. */
     exportModel(node?: Ref): Promise<{ revision: number; glb: Uint8Array; warnings: readonly string[] }>;
+
+    /** The scene's clips, an imported model's among them. */
+    clips(): Promise<ClipListing[]>;
 
     /** Ends the connection at once. To lose no batch, await `flush()` first. */
     close(): void;

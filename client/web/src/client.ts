@@ -1,8 +1,17 @@
-import type { ApplyOptions, Client, ClientEvents, ClientOptions, ImportOptions, Rendering } from "./api.js";
+import type {
+    ApplyOptions,
+    Client,
+    ClientEvents,
+    ClientOptions,
+    ClipListing,
+    ImportOptions,
+    Rendering,
+} from "./api.js";
 import type { Command } from "./commands.js";
 import { DioramaError } from "./errors.js";
 import type { BoxInput, MessageInput, PresenceInput, RayInput, ShotInput, SubmitInput } from "./generated/schema.js";
 import { SceneHistory } from "./http/history.js";
+import { step } from "./http/requests.js";
 import { Server } from "./http/server.js";
 import { Batches } from "./link/batches.js";
 import { Watch, type FrameListener } from "./link/frames.js";
@@ -188,6 +197,11 @@ class SceneClient implements Client {
                 return { ...receipt, warnings };
             },
         );
+    }
+
+    async clips() {
+        const route = `scenes/${step(this.scene)}/clips`;
+        return (await this.server.http.json<{ clips: ClipListing[] }>("GET", route)).clips;
     }
 
     exportModel(node?: Ref) {

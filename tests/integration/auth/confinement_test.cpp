@@ -23,6 +23,16 @@ struct Confined : Keep {
     std::uint64_t vase = node_id("%2Fhall%2Fstand%2Fvase");
 };
 
+TEST_CASE_METHOD(Confined, "a confined token lists only the clips that its subtree owns") {
+    must(cora, "POST", lab + "/commands",
+         R"([{"op": "add_clip", "node": "vase", "name": "a \"nod\"", "length": 2,
+              "tracks": [{"node": "vase", "keys": [{"time": 0}]}]}, {"op": "play", "clip": "a \"nod\""}])");
+    auto clips = Json::parse(read("/clips"))["clips"];
+    REQUIRE(clips.size() == 1);
+    clips[0].erase("id");
+    CHECK(clips[0] == Json{{"node", vase}, {"name", R"(a "nod")"}, {"length", 2}, {"playing", true}});
+}
+
 TEST_CASE_METHOD(Confined, "a confined token reads its subtree and the transforms above it") {
     const auto nodes = Json::parse(read("/nodes"))["nodes"];
     REQUIRE(names(cora) == Names{"", "stand", "vase", "eye"});

@@ -116,6 +116,7 @@ std::vector<RouteRow> route_rows() {
             {"GET" + scene + "/mjpeg", viewers, "", "", draws_nothing},
             {"GET" + scene + "/export", viewers},
             {"GET" + scene + "/participants", viewers},
+            {"GET" + scene + "/clips", viewers},
             {"GET" + scene + "/locks", viewers},
             {"DELETE" + scene + "/locks/{node}", admins},
             {"POST" + scene + "/commands", editors, R"([{"op": "translate", "node": "eye", "by": [1, 0, 0]}])"},

@@ -244,6 +244,21 @@ test("the clock pauses, steps, changes speed and plays", async (t) => {
     await editor.button("Pause").waitFor();
 });
 
+test("a node's clips are listed, played and stopped", async (t) => {
+    const client = await studio.scene(t, [
+        ...box("crate", [0, 0, 0]),
+        { op: "add_clip", node: "crate", name: "hop", length: 2, tracks: [{ node: "crate", keys: [{ time: 0 }] }] },
+    ]);
+    const editor = await EditorPage.open(t, studio, client);
+    await editor.row("crate").click();
+    await editor.button("Play hop").click();
+    await editor.button("Stop hop").waitFor();
+    assert.equal((await client.clips())[0].playing, true);
+    await editor.button("Stop hop").click();
+    await editor.button("Play hop").waitFor();
+    assert.equal((await client.clips())[0].playing, false);
+});
+
 test("history shows a past revision, names it, and restores it", async (t) => {
     const client = await studio.scene(t, [...box("kept", [-1, 0, 0]), ...box("lost", [1, 0, 0])]);
     const editor = await EditorPage.open(t, studio, client);

@@ -6,6 +6,7 @@ import { presets } from "../model/edits.js";
 import type { Session } from "../model/session.js";
 import { capitalised, counted, nameOf } from "../model/wording.js";
 import type { Workspace } from "../model/workspace.js";
+import { Clips } from "./clips.js";
 import { entityFields, type FieldSpec, nodeFields } from "./field-lists.js";
 import {
     ChoiceField,
@@ -77,6 +78,7 @@ function NodePanel({ workspace, node }: NodeProps) {
             {node.entities.slice(0, listed).map((entity) => (
                 <EntitySection key={entity.id} workspace={workspace} node={node} entity={entity} disabled={disabled} />
             ))}
+            <Clips session={session} node={node} disabled={disabled} />
             <Metadata workspace={workspace} node={node} listed={listed} disabled={disabled} />
             <div class="bar row">
                 <Menu label="Attach" class="filled grow" disabled={disabled} groups={attachments}>
