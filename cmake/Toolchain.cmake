@@ -32,6 +32,9 @@ endif()
 if(DIORAMA_SANITIZE)
   add_compile_options(-fsanitize=${DIORAMA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${DIORAMA_SANITIZE})
+  add_compile_definitions(DIORAMA_SANITIZED)
+  # This check opens a pipe, so it reports sound objects in the test that runs out of descriptors.
+  add_compile_options(-fno-sanitize=vptr)
   if(DIORAMA_SANITIZE MATCHES thread)
     add_compile_options(-Wno-tsan) # Asio uses fences.
   endif()

@@ -296,7 +296,7 @@ TEST_CASE("a scene whose replica was dropped to make room is drawn correctly aga
 }
 
 // A sanitizer holds freed memory back.
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#ifndef DIORAMA_SANITIZED
 TEST_CASE("the daemon's memory levels off over many frames and many scenes") {
     const Studio studio;
     const auto churn = [&](int scenes) {
