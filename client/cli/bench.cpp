@@ -153,9 +153,10 @@ Status bench(Context& context, const Arguments& arguments) {
     catch_interrupts();
     DIORAMA_TRY(create_own_scene(context, *manager, scene, arguments.settings));
     auto outcome = run_load(context, arguments, scene);
-    const auto deleted = manager->delete_scene(scene);
+    auto deleted = manager->delete_scene(scene);
     if (!deleted) print_note(fmt::format("diorama: the scene {} is left on the server", quote(scene)));
-    return outcome ? deleted : std::move(outcome);
+    DIORAMA_TRY(std::move(outcome));
+    return deleted;
 }
 
 }  // namespace diorama::cli

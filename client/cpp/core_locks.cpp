@@ -107,9 +107,10 @@ void Core::end_lease(Ticket ticket, std::optional<Error> cause) {
     auto& lease = entry.mapped();
     if (!lease.node) return;
     outbox_.take(lease.renewal);
-    // Even a lost one, since a renewal that is on its way may take it again.
+    // Even a lost one, since a renewal that is on its way may still extend it.
     send_release(*lease.node);
-    if (cause && lease.on_lost) notices_.emplace_back([tell = std::move(lease.on_lost), cause] { tell(*cause); });
+    if (cause && lease.on_lost)
+        notices_.emplace_back([tell = std::move(lease.on_lost), why = std::move(*cause)] { tell(why); });
 }
 
 void Core::send_release(NodeId node) {

@@ -1,6 +1,7 @@
 #include "client/cpp/net_changes.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace diorama::client {
 namespace {
@@ -110,10 +111,9 @@ std::vector<NodeChange> NetChanges::finish(const protocol::Scene& scene, std::ve
     compare(scene, changes);
 
     // Those that only ever were predictions. Backwards, since children come before their parents.
-    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
-        if (!node->shown.existed || node->told_gone || scene.find(node->shown.id)) continue;
-        changes.push_back(
-            {.kind = NodeChange::Kind::destroyed, .node = node->shown.id, .name = node->shown.values.name});
+    for (const auto& node : std::views::reverse(nodes_)) {
+        if (!node.shown.existed || node.told_gone || scene.find(node.shown.id)) continue;
+        changes.push_back({.kind = NodeChange::Kind::destroyed, .node = node.shown.id, .name = node.shown.values.name});
     }
     std::ranges::move(removals, std::back_inserter(changes));
     nodes_.clear();

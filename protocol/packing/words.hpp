@@ -22,7 +22,8 @@ inline constexpr std::uint8_t all = field | quantised | absolute | same_handles;
 
 /// A field's number in a section's flags.
 template <class Field>
-inline constexpr std::uint8_t field_number = Field::index - field::Position::index;
+inline constexpr std::uint8_t field_number =
+    Field::index - field::Position::index;  // NOLINT(misc-redundant-expression)
 static_assert(field_number<field::Orientation> == 1 && field_number<field::Scale> == 2);
 inline constexpr std::size_t pose_field_count = 3;
 

@@ -51,7 +51,7 @@ public:
     /// Empty for all scenes.
     [[nodiscard]] protocol::SceneUid scene_uid() const { return grant_ ? token()->scene_uid : protocol::SceneUid{}; }
     /// The token's user, or with no token the one that the request claims.
-    [[nodiscard]] std::string user(std::string claimed) const { return grant_ ? token()->user : std::move(claimed); }
+    [[nodiscard]] std::string user(const std::string& claimed) const { return grant_ ? token()->user : claimed; }
     /// True if `other` reaches no further than this caller, whatever later happens to the tree.
     [[nodiscard]] bool covers(const Token& other) const;
 

@@ -1,5 +1,7 @@
 // The part of Authority that runs transactions.
 
+#include <ranges>
+
 #include "protocol/support.hpp"
 #include "server/owner/authority.hpp"
 #include "server/owner/batch.hpp"
@@ -87,7 +89,7 @@ private:
                 .in_command(0);
         }
         reverter_.emplace(transaction, context.scheduler, context.collaboration.provenance, author_);
-        for (auto batch = batches->rbegin(); batch != batches->rend(); ++batch) DIORAMA_TRY(reverter_->revert(*batch));
+        for (const auto& batch : std::views::reverse(*batches)) DIORAMA_TRY(reverter_->revert(batch));
         return {};
     }
 

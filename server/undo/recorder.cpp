@@ -1,6 +1,7 @@
 #include "server/undo/recorder.hpp"
 
 #include <bit>
+#include <ranges>
 
 namespace diorama::server {
 namespace {
@@ -79,8 +80,7 @@ void Recorder::record_deaths() {
     reversal_.dead.reserve(values);
     dead_slots_.reserve(values);
     // Backwards, so that a node comes after the parent that it died with. `seen_` holds those that were tied.
-    for (auto at = editor_.steps().rbegin(); at != editor_.steps().rend(); ++at) {
-        const Editor::Step& step = *at;
+    for (const Editor::Step& step : std::views::reverse(editor_.steps())) {
         if (step.kind != StepKind::destroyed) continue;
         --values;
         if (!ties_.empty() &&

@@ -2,6 +2,7 @@
 
 #include <diorama/limits.hpp>
 #include <map>
+#include <ranges>
 
 #include "protocol/edit/entities.hpp"
 #include "protocol/support.hpp"
@@ -66,28 +67,28 @@ void Reverter::find_stranded() {
     // By the entity whose name each needs.
     absl::flat_hash_map<EntityId, EntityId> heirs;
     absl::flat_hash_map<Slot, std::size_t> newcomers;
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-        if (row->old.empty()) continue;
-        const Entity& old = row->old->items.front();
-        const auto home = revertible.find(std::pair{row->node, row->id});
+    for (const auto& row : std::views::reverse(rows)) {
+        if (row.old.empty()) continue;
+        const Entity& old = row.old->items.front();
+        const auto home = revertible.find(std::pair{row.node, row.id});
         // Its assets may have been collected since.
         if (home == revertible.end() || !protocol::check_entity(transaction_, old)) {
-            stranded_.insert(row->id);
+            stranded_.insert(row.id);
             continue;
         }
         const Slot slot = home->second;
         const auto& items = state_.entities[slot]->items;
-        const std::optional<Slot> holder = editor_.scene().find(row->id);
+        const std::optional<Slot> holder = editor_.scene().find(row.id);
         if (holder != slot) ++newcomers[slot];
         const bool comes_from_another = holder.value_or(slot) != slot;
-        if (comes_from_another && items.size() + newcomers[slot] > limits::entities_per_node) stranded_.insert(row->id);
+        if (comes_from_another && items.size() + newcomers[slot] > limits::entities_per_node) stranded_.insert(row.id);
 
         const auto namesake = old.name.empty() ? items.end() : std::ranges::find(items, old.name, &Entity::name);
-        if (namesake == items.end() || namesake->id == row->id) continue;
-        if (revertible.contains(std::pair{row->node, namesake->id})) {
-            heirs[namesake->id] = row->id;
+        if (namesake == items.end() || namesake->id == row.id) continue;
+        if (revertible.contains(std::pair{row.node, namesake->id})) {
+            heirs[namesake->id] = row.id;
         } else {
-            stranded_.insert(row->id);
+            stranded_.insert(row.id);
         }
     }
     for (const auto& [namesake, heir] : heirs) {
@@ -126,15 +127,15 @@ Status Reverter::put_back_entities() {
     // A node's rows run from its last entity to its first.
     const auto& rows = batch_->rows<EntityRow>();
     std::map<Slot, std::vector<const EntityRow*>> returned;
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-        const auto slot = row->old.empty() ? std::nullopt : claim(*row, row->property());
+    for (const auto& row : std::views::reverse(rows)) {
+        const auto slot = row.old.empty() ? std::nullopt : claim(row, row.property());
         if (!slot) continue;
         DIORAMA_TRY(transaction_.spend(state_.entities[*slot]->items.size()));
-        if (put_back(*slot, *row)) {
-            give_back(*row, row->property());
-            returned[*slot].push_back(&*row);
+        if (put_back(*slot, row)) {
+            give_back(row, row.property());
+            returned[*slot].push_back(&row);
         } else {
-            skip(provenance_.obstacle(*slot, row->property(), {}));
+            skip(provenance_.obstacle(*slot, row.property(), {}));
         }
     }
     for (const auto& [slot, own] : returned) {

@@ -1,6 +1,7 @@
 // The part of Reverter that changes the tree's shape.
 
 #include <diorama/limits.hpp>
+#include <ranges>
 
 #include "protocol/support.hpp"
 #include "server/undo/reverter.hpp"
@@ -59,11 +60,11 @@ Status Reverter::move_back() {
     };
     std::vector<Move> moves;
     const auto& rows = batch_->rows<ParentRow>();
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-        const auto slot = claim(*row, ParentRow::property());
-        const auto parent = transaction_.find(row->place.parent);
-        if (slot && parent) moves.push_back({&*row, *slot, *parent});
-        if (slot && !parent) skip_missing(row->node, "parent", row->place.parent);
+    for (const auto& row : std::views::reverse(rows)) {
+        const auto slot = claim(row, ParentRow::property());
+        const auto parent = transaction_.find(row.place.parent);
+        if (slot && parent) moves.push_back({&row, *slot, *parent});
+        if (slot && !parent) skip_missing(row.node, "parent", row.place.parent);
     }
     // A move may have to wait for another. Those that are left when none can go would form a cycle.
     const auto try_move = [&](const Move& move) {

@@ -58,7 +58,7 @@ TEST_CASE_METHOD(Confined, "a confined token's names resolve only inside and the
     for (const std::string route : {"/nodes/", "/export?node=", "/convert?point=0,0,0&to="}) {
         const auto outside = {std::to_string(node_id("vault")), std::to_string(node_id("hall")), std::string{"0"},
                               std::string{"%2Fhall"}};
-        for (const auto& node : outside) CHECK(ask(cora, "GET", lab + route + node).status == 404);
+        for (const auto& node : outside) CHECK(ask(cora, "GET", (lab + route).append(node)).status == 404);
         auto for_nothing = ask(cora, "GET", lab + route + "vaulT").body;
         for_nothing.replace(for_nothing.find("vaulT"), 5, "vault");
         CHECK(ask(cora, "GET", lab + route + "vault").body == for_nothing);

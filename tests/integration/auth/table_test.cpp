@@ -155,11 +155,11 @@ TEST_CASE_METHOD(Cast, "every route answers every kind of token as the table say
     for (const RouteRow& row : route_rows()) {
         tried.insert(row.route);
         std::string outcomes;
-        for (std::size_t member = 0; member < tokens.size(); ++member) {
+        for (const std::string& token : tokens) {
             std::optional<RawPeer> holder;
             const auto target = prepare(*this, row, holder);
             const auto before = revision();
-            const auto answer = ask(tokens[member], row.route.substr(0, row.route.find(' ')), target, row.body);
+            const auto answer = ask(token, row.route.substr(0, row.route.find(' ')), target, row.body);
             const bool served =
                 row.served == 0 ? answer.status != 401 && answer.status != 403 : answer.status == row.served;
             outcomes += served ? '.' : letter_of(answer.error_code());
@@ -262,9 +262,9 @@ TEST_CASE_METHOD(Cast, "every message answers every kind of token as the table s
     for (const MessageRow& row : message_rows(*this)) {
         tried.insert(row.message.index());
         std::string outcomes;
-        for (std::size_t member = 0; member < tokens.size(); ++member) {
+        for (const std::string& token : tokens) {
             const auto before = revision();
-            outcomes += try_message(*this, tokens[member], row, transport);
+            outcomes += try_message(*this, token, row, transport);
             if (outcomes.back() != '.') CHECK(revision() == before);
             // A lock ends only once the daemon has seen its connection end.
             REQUIRE(
