@@ -166,4 +166,8 @@ void run(std::vector<const char*> arguments) {
 }  // namespace
 }  // namespace diorama::bench
 
-int main(int argc, char** argv) { diorama::bench::run({argv, argv + argc}); }
+int main(int argc, char** argv) try {
+    diorama::bench::run({argv, argv + argc});
+} catch (const std::exception& failure) {
+    diorama::bench::check(false, failure.what());
+}

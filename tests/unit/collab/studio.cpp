@@ -7,7 +7,7 @@ Batch commands_in(std::string json) {
     return batch("[" + json + "]");
 }
 
-Studio::Studio(std::vector<Record> stored, std::function<bool(TokenId)> token_lives)
+Studio::Studio(const std::vector<Record>& stored, std::function<bool(TokenId)> token_lives)
     : Theatre{{.clock = ClockKind::manual}, stored, std::move(token_lives)} {
     if (stored.empty()) apply({op::Ensure{"/room/desk/lamp"}, op::Ensure{"/yard/tree"}}).value();
 }

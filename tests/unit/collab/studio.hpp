@@ -15,7 +15,7 @@ Batch commands_in(std::string json);
 class Studio : public Theatre {
 public:
     /// A new one holds /room/desk/lamp and /yard/tree.
-    explicit Studio(std::vector<Record> stored = {}, std::function<bool(TokenId)> token_lives = {});
+    explicit Studio(const std::vector<Record>& stored = {}, std::function<bool(TokenId)> token_lives = {});
 
     [[nodiscard]] Tree tree() const { return Tree{owner->authority().scene(), revision()}; }
     [[nodiscard]] Revision revision() const { return owner->authority().revision(); }

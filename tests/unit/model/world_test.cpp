@@ -150,7 +150,7 @@ TEST_CASE("an update that is spread over threads gives the bits of one that is n
         return worlds;
     };
     CHECK((worlds_of(true) == worlds_of(false)));
-    CHECK(stretches == 2 * 9);
+    CHECK(stretches == 18);  // Nine in each of two updates.
 }
 
 TEST_CASE("a short column that grows large at once keeps its values and has defaults after them") {

@@ -132,7 +132,8 @@ TEST_CASE("the documented examples are what is written and read") {
         Packer packer{Encoding::quantised};
         packer.take_poses(scene);
         CHECK(scene.empty());
-        CHECK(std::move(packer).finish() == examples[3]);
+        const auto bytes = std::move(packer).finish();
+        CHECK(bytes == examples[3]);
         CHECK(packed<field::Position>(Encoding::quantised, {1, 4}, {{1.003, -0.25, 0}, {0.008, 0, 10000}}, positions) ==
               examples[4]);
 

@@ -18,7 +18,8 @@ public:
     Swarm(Theatre& theatre, std::size_t count) : theatre_{theatre}, order_(count) {
         op::CreateMany create;
         for (std::size_t index = 0; index < count; ++index) {
-            create.positions.push_back({between(-500, 500), between(-500, 500), between(-500, 500)});
+            const Vec3 position{between(-500, 500), between(-500, 500), between(-500, 500)};
+            create.positions.push_back(position);
             create.orientations.push_back(glm::angleAxis(between(0, 6.28F), direction()));
             steps_.push_back(
                 {direction() * between(0.5, 5) / 60.0F, glm::angleAxis(between(0.2F, 2) / 60, direction())});

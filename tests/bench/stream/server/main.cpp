@@ -57,7 +57,7 @@ void serve(const std::string& folder, std::size_t nodes, double tick_rate) {
     spdlog::set_level(spdlog::level::warn);
     server::raise_descriptor_limit();
     auto server = Server::start({.data = folder, .render = false}).value();
-    std::cout << server.url().substr(server.url().rfind(':') + 1) << std::endl;
+    std::cout << server.url().substr(server.url().rfind(':') + 1) << '\n' << std::flush;
 
     Workload workload{nodes};
     std::uint64_t first_id = 0;
@@ -73,8 +73,8 @@ void serve(const std::string& folder, std::size_t nodes, double tick_rate) {
         };
         server.with_scene("stream", {}, start).value();
         ended.wait();
-        std::cout << run->cpu_s / std::max(run->flushed, 1) << ' ' << run->first_due.time_since_epoch().count()
-                  << std::endl;
+        std::cout << run->cpu_s / std::max(run->flushed, 1) << ' ' << run->first_due.time_since_epoch().count() << '\n'
+                  << std::flush;
     }
 }
 
