@@ -5,7 +5,7 @@
 namespace diorama::client {
 
 Result<std::optional<Update>> Replica::take(protocol::Delta chunk, bool report) {
-    if (!filled_ && !gathering_ && !report && chunk.snapshot && chunk.more) draft_ = Draft{};
+    if (!filled_ && !gathering_ && !report && chunk.snapshot && chunk.more) draft_ = std::make_unique<Content>();
     auto update = draft_ ? draft(std::move(chunk)) : read(std::move(chunk), report);
     if (!update) *this = Replica{};
     gathering_ = update && !*update;
@@ -19,24 +19,21 @@ void Replica::drop_chunks() {
 }
 
 Result<std::optional<Update>> Replica::draft(protocol::Delta chunk) {
-    DIORAMA_LET(part, draft_->content->reader.take_alone(std::move(chunk)));
-    protocol::Delta& rest = draft_->rest;
-    // A node's parent may be in a later chunk.
-    rest.changes.append({.places = std::exchange(part.changes.places, {})});
-    DIORAMA_TRY(draft_->content->applier.apply(part.changes, false, nullptr));
-    std::ranges::move(part.events, std::back_inserter(rest.events));
-    rest.events_missed |= part.events_missed;
-    if (part.clock) rest.clock = part.clock;
-    if (part.more) return std::optional<Update>{};
+    DIORAMA_LET(part, draft_->reader.take_alone(std::move(chunk)));
+    // A node's parent may be in a later chunk, so the places wait for the last.
+    protocol::Changes values = std::exchange(part.changes, {});
+    part.changes.places = std::exchange(values.places, {});
+    DIORAMA_TRY(draft_->applier.apply(values, false, nullptr));
+    DIORAMA_LET(rest, draft_->reader.take(std::move(part)));
+    if (!rest) return std::optional<Update>{};
 
-    DIORAMA_TRY(draft_->content->applier.apply(rest.changes, false, nullptr));
-    content_ = std::move(draft_->content);
+    DIORAMA_TRY(draft_->applier.apply(rest->changes, false, nullptr));
+    content_ = std::move(draft_);
     filled_ = true;
-    revision_ = part.revision;
-    clock_ = rest.clock.value_or(clock_);
-    Update update{.events = std::move(rest.events), .events_missed = rest.events_missed, .snapshot = true};
-    draft_.reset();
-    return std::optional{std::move(update)};
+    revision_ = rest->revision;
+    clock_ = rest->clock.value_or(clock_);
+    return std::optional{
+        Update{.events = std::move(rest->events), .events_missed = rest->events_missed, .snapshot = true}};
 }
 
 Result<std::optional<Update>> Replica::read(protocol::Delta chunk, bool report) {

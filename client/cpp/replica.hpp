@@ -45,19 +45,13 @@ private:
         protocol::DeltaReader reader;
     };
 
-    /// A first snapshot, which is built out of sight as its chunks come, while the server encodes the rest.
-    struct Draft {
-        std::unique_ptr<Content> content = std::make_unique<Content>();
-        /// What must wait for the last chunk.
-        protocol::Delta rest{};
-    };
-
     Result<std::optional<Update>> draft(protocol::Delta chunk);
     Result<std::optional<Update>> read(protocol::Delta chunk, bool report);
     Status apply(const protocol::Delta& delta, std::vector<NodeChange>* report);
 
     std::unique_ptr<Content> content_ = std::make_unique<Content>();
-    std::optional<Draft> draft_;
+    /// A first snapshot, which is built out of sight as its chunks come, while the server encodes the rest.
+    std::unique_ptr<Content> draft_;
     bool gathering_ = false;
     bool filled_ = false;
     Revision revision_{};
