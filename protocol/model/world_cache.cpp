@@ -57,7 +57,8 @@ void WorldCache::update_all(SceneState& state) {
     path_.clear();
     if (dirty_.size() <= state.slot_end / sweep_share && update_subtrees(state)) return;
     dirty_.clear();
-    spread_&& state.slot_end >= fewest_stretches* stretch_slots ? update_in_stretches(state) : update_every_node(state);
+    if (spread_ && state.slot_end >= fewest_stretches * stretch_slots) return update_in_stretches(state);
+    update_every_node(state);
 }
 
 bool WorldCache::update_subtrees(SceneState& state) {
