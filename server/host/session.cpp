@@ -140,7 +140,7 @@ private:
         caller_ = std::move(caller);
         scene_ = hello.scene;
         DIORAMA_TRY(check(hello));
-        hello.user = caller_.user(std::move(hello.user));
+        hello.user = caller_.user(hello.user);
         DIORAMA_TRY(check_hello(hello));
         revocation_ = caller_.on_revoked([link = link_] { end_with(*link, token_revoked()); });
 
