@@ -33,6 +33,8 @@ struct Hello {
     std::optional<SceneSettings> create{};
     std::optional<Identity> identity{};
     std::string token{};
+    bool read_only = false;
+    std::string cluster_key{};
 };
 
 struct Welcome {
@@ -161,6 +163,7 @@ struct Render {
     std::uint64_t request = 0;
     std::optional<Submit> batch{};
     std::vector<Shot> shots{};
+    Revision at_least{};
 };
 
 /// The empty alternative is a message from a later version.

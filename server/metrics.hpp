@@ -77,6 +77,12 @@ struct Metrics {
     Counter frames_refused;
     Counter draw_calls;
     Counter render_upload_bytes;
+
+    Gauge forwarded_connections;
+    Counter forwarded_requests;
+    Counter scenes_taken;
+    Counter scenes_lost;
+    Gauge followed_scenes;
 };
 
 /// One loaded scene's present figures.

@@ -18,7 +18,7 @@ struct Arguments {
     std::string file;
     Words nodes;
     Words pairs;
-    SceneSettings settings{.tick_rate = 0};
+    SceneSettings settings{};
     std::string role = "viewer";
 
     bool ensure = false;

@@ -86,7 +86,7 @@ Result<Client*> Context::connect_to_write(const std::string& scene, IfMissing if
     if (existing) return &client_.emplace(std::move(*existing));
     contact_failed_ = true;
     if (existing.error().code != Errc::not_found) return std::move(existing).error();
-    options.create = SceneSettings{.tick_rate = 0};
+    options.create = SceneSettings{};
     DIORAMA_LET(client, connect(std::move(options)));
     print_note(fmt::format("diorama: created the scene {}", quote(scene)));
     new_scene_ = scene;

@@ -67,6 +67,7 @@ void Core::on_connected(Instant now) {
     heard_at_ = sent_at_ = now;
 
     Hello hello{.version = version, .user = options_.user, .scene = options_.scene, .token = options_.token};
+    hello.read_only = options_.read_only;
     // A stored scene that has gone was deleted on purpose. An in-memory one may merely have ended with its daemon.
     if (!was_welcomed_ || settings().in_memory) hello.create = options_.create;
     if (was_welcomed_) hello.identity = welcome_.identity;

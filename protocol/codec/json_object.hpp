@@ -9,8 +9,8 @@
 
 namespace diorama::protocol {
 
-/// {"clock", "tick_rate", "in_memory"}, over `settings`. Checks types, and leaves ranges to the caller.
-Result<SceneSettings> parse_settings(std::string_view text, SceneSettings settings = {});
+/// {"clock", "tick_rate", "in_memory"}. Checks types, and leaves ranges to the caller.
+Result<SceneSettings> parse_settings(std::string_view text);
 
 /// {"dt", "ticks"}. Checks types, and leaves ranges to the caller.
 Result<Step> parse_step(std::string_view text);

@@ -359,7 +359,8 @@ Status parse_spatial_query(std::string_view text, std::vector<Ray>& rays, std::o
     return parse_object(text, {target("rays", rays), target("box", box)});
 }
 
-Result<SceneSettings> parse_settings(std::string_view text, SceneSettings settings) {
+Result<SceneSettings> parse_settings(std::string_view text) {
+    SceneSettings settings;
     Targets targets;
     add_targets(settings, targets);
     DIORAMA_TRY(parse_object(text, targets));

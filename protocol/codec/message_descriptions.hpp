@@ -35,7 +35,7 @@ BOOST_DESCRIBE_STRUCT(Changes, (),
 BOOST_DESCRIBE_STRUCT(Identity, (), (scene, client))
 BOOST_DESCRIBE_STRUCT(ResumePoint, (), (epoch, revision))
 
-BOOST_DESCRIBE_STRUCT(Hello, (), (version, user, scene, create, identity, token))
+BOOST_DESCRIBE_STRUCT(Hello, (), (version, user, scene, create, identity, token, read_only, cluster_key))
 BOOST_DESCRIBE_STRUCT(Welcome, (),
                       (version, identity, epoch, settings, ids, window_deltas, window_bytes, connection, user, role,
                        subtree))
@@ -72,7 +72,7 @@ BOOST_DESCRIBE_STRUCT(ModelImported, (), (request, receipt, warnings))
 BOOST_DESCRIBE_STRUCT(ExportModel, (), (request, node))
 BOOST_DESCRIBE_STRUCT(ModelExported, (), (request, revision, model, warnings))
 
-BOOST_DESCRIBE_STRUCT(Render, (), (request, batch, shots))
+BOOST_DESCRIBE_STRUCT(Render, (), (request, batch, shots, at_least))
 BOOST_DESCRIBE_STRUCT(Rendered, (), (request, revision, pictures))
 BOOST_DESCRIBE_STRUCT(WatchFrames, (), (request, shot, rate))
 BOOST_DESCRIBE_STRUCT(NextFrame, (), (stream))

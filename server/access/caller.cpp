@@ -29,11 +29,18 @@ Caller Caller::stranger() {
     return caller;
 }
 
+Caller Caller::read_only() const {
+    Caller caller = *this;
+    caller.read_only_ = true;
+    return caller;
+}
+
 Status Caller::check(const Need& need, std::string_view scene) const {
     if (need.reach == Reach::no_token) return {};
     if (stranger_) return Error{Errc::unauthorized, "this server needs a token, and none was sent"};
+    if (grant_ && !grant_->live) return token_revoked();
+    if (read_only_ && need.role > Role::viewer) return Error{Errc::forbidden, "this connection asked to be read-only"};
     if (!grant_) return {};
-    if (!grant_->live) return token_revoked();
 
     const Token& token = grant_->token;
     if (!token.scene.empty() && need.reach != Reach::any_token) {
@@ -58,8 +65,9 @@ Status Caller::check(const Need& need, std::string_view scene) const {
 const Token* Caller::token() const { return grant_ ? &grant_->token : nullptr; }
 
 Rights Caller::rights() const {
-    DIORAMA_ASSERT(!stranger_);
-    return grant_ ? Rights{grant_->token.id, grant_->token.role, grant_->token.subtree} : Rights{};
+    Rights rights = grant_ ? Rights{token()->id, token()->role, token()->subtree} : Rights{};
+    if (read_only_) rights.role = Role::viewer;
+    return rights;
 }
 
 bool Caller::covers(const Token& other) const {

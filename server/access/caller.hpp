@@ -37,6 +37,8 @@ public:
     explicit Caller(Token token);
     /// Sent no token where one is needed.
     static Caller stranger();
+    /// The same caller, with no more than a viewer's role.
+    [[nodiscard]] Caller read_only() const;
 
     /// Fails with `unauthorized` or `forbidden`. `scene` is the name that the request gives, if it gives one.
     Status check(const Need& need, std::string_view scene = {}) const;
@@ -69,6 +71,7 @@ private:
 
     std::shared_ptr<Grant> grant_;
     bool stranger_ = false;
+    bool read_only_ = false;
 };
 
 Error token_revoked();

@@ -38,7 +38,7 @@ struct DirectoryOptions {
     /// A stored scene that nobody uses, and in which nothing runs, is unloaded after this long.
     std::chrono::milliseconds idle_time = std::chrono::minutes{5};
     /// For a new scene whose rate is 0.
-    double tick_rate = SceneSettings{}.tick_rate;
+    double tick_rate = default_tick_rate;
     /// Gives a scene its checks of assets and tokens, on a worker, before it runs. With none, it can use no asset.
     std::function<void(const StoredScene&, Authority&)> prepare{};
     /// Told of a deleted scene before its name is free again. It must not block.

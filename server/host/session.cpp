@@ -137,7 +137,7 @@ private:
         if (std::exchange(greeted_, true)) return Error{Errc::malformed, "a connection has only one Hello"};
         const std::string peer_token = std::exchange(peer_token_, {});
         DIORAMA_LET(caller, tokens_.identify(hello.token.empty() ? peer_token : std::exchange(hello.token, {})));
-        caller_ = std::move(caller);
+        caller_ = hello.read_only ? caller.read_only() : std::move(caller);
         scene_ = hello.scene;
         DIORAMA_TRY(check(hello));
         hello.user = caller_.user(hello.user);

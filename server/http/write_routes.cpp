@@ -9,7 +9,7 @@ namespace diorama::server {
 namespace {
 
 Status create_scene(Directory& directory, const SharedCall& call) {
-    DIORAMA_LET(settings, protocol::parse_settings(call->body(), {.tick_rate = 0}));
+    DIORAMA_LET(settings, protocol::parse_settings(call->body()));
     directory.create({call->scene(), settings}, nullptr, [call](const Result<Directory::Created>& created) {
         if (!created) return call->reply(created.error());
         auto json = to_json(created->info);

@@ -42,7 +42,7 @@ def test_the_client_reads_what_flatc_writes_and_refuses_it_cut_short(tmp_path):
     kind, fields = decode_frame(frame)
     assert (kind, fields["epoch"], fields["ids"], fields["user"]) == ("Welcome", 2**63, (1, 5), "é")
     assert (fields["role"], fields["identity"]) == ("admin", None)
-    assert fields["settings"] == {"clock": "manual", "tick_rate": 60, "in_memory": False}
+    assert fields["settings"] == {"clock": "manual", "tick_rate": 0, "in_memory": False}
     with pytest.raises(diorama.Malformed):
         decode_frame(frame[:40])
 

@@ -11,10 +11,13 @@ enum class ClockKind : std::uint8_t {
     manual,    ///< The scene ticks only when it is told to step.
 };
 
+/// Ticks a second, unless the daemon or the scene is told otherwise.
+inline constexpr double default_tick_rate = 60;
+
 /// Fixed when the scene is created.
 struct SceneSettings {
     ClockKind clock = ClockKind::realtime;
-    double tick_rate = 60;   ///< Ticks a second. 0 asks for the daemon's own rate.
+    double tick_rate = 0;    ///< Ticks a second. 0 asks for the daemon's own rate.
     bool in_memory = false;  ///< The scene is never stored, and ends with the daemon.
 
     bool operator==(const SceneSettings&) const = default;

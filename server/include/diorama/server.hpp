@@ -49,8 +49,8 @@ struct ServerOptions {
 
     /// The threads that scenes run on. 0 is one for each processor.
     unsigned threads = 0;
-    /// For new scenes that ask for none, or for a rate of 0.
-    double tick_rate = SceneSettings{}.tick_rate;
+    /// For new scenes that ask for none.
+    double tick_rate = default_tick_rate;
     /// A stored scene that nobody uses, and in which nothing runs, is unloaded after this long.
     std::chrono::milliseconds idle_time = std::chrono::minutes{5};
     /// A scene drops history that is older than this, or larger, but keeps its named versions.

@@ -102,8 +102,8 @@ TEST_CASE_METHOD(Keep, "an operator who lost the admin token makes another from 
 TEST_CASE("the daemon's tick rate is that of every new scene that names none") {
     const Daemon daemon{{"--tick-rate", "25"}};
     RawPeer peer{daemon.address()};
-    CHECK(peer.hello({.scene = "greeted", .create = SceneSettings{.tick_rate = 0}}).settings.tick_rate == 25);
-    peer.send(protocol::CreateScene{1, {"asked", {.tick_rate = 0}}});
+    CHECK(peer.hello({.scene = "greeted", .create = SceneSettings{}}).settings.tick_rate == 25);
+    peer.send(protocol::CreateScene{1, {"asked"}});
     peer.expect<protocol::Scenes>();
     daemon.create_scene("put");
     REQUIRE(daemon.cli({"scenes", "create", "named"}).err.empty());

@@ -12,8 +12,9 @@ using namespace protocol;
 using namespace std::chrono_literals;
 using Log = std::vector<std::string>;
 
-inline const Welcome first_welcome{version, {SceneUid{7}, ClientId{3}}, Epoch{1}, {}, {1000, 1000 + IdStock::refill}, 8,
-                                   4096};
+inline const Welcome first_welcome{
+    version, {SceneUid{7}, ClientId{3}}, Epoch{1}, {.tick_rate = default_tick_rate}, {1000, 1000 + IdStock::refill}, 8,
+    4096};
 inline const Error cut{Errc::unavailable, "cut"};
 
 /// A delta that creates one node under the root. Its handle is its id.

@@ -198,7 +198,8 @@ TEST_CASE("scene values and replies have their JSON spellings") {
     CHECK(to_json(Receipt{Revision{3}}) ==
           R"({"revision":3,"created":[],"entities":[],"clips":[],"timers":[],"skipped":[]})");
     CHECK(to_json(Error{Errc::cycle, "no", 0}) == R"({"code":"cycle","message":"no","command":0})");
-    CHECK(to_json(SceneInfo{"s"}) == R"({"name":"s","clock":"realtime","tick_rate":60,"in_memory":false})");
+    CHECK(to_json(SceneInfo{"s", {.tick_rate = 60}}) ==
+          R"({"name":"s","clock":"realtime","tick_rate":60,"in_memory":false})");
     CHECK(to_json(Event{.name = "hit", .data = {"{}"}}) ==
           R"({"kind":"custom","revision":0,"node":0,"name":"hit","data":{},"author":""})");
 }

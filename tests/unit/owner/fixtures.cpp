@@ -173,6 +173,7 @@ void TestPeer::take_frame(const protocol::Frame& frame, const std::function<void
 Theatre::Theatre(SceneSettings settings, std::vector<Record> stored, std::function<bool(TokenId)> token_lives) {
     // Random timers are refused all the time, and each would say so.
     spdlog::set_level(spdlog::level::err);
+    if (settings.tick_rate == 0) settings.tick_rate = default_tick_rate;
     auto authority = std::make_unique<Authority>();
     authority->check_tokens_with(std::move(token_lives));
     for (const Record& record : stored) authority->replay(record).value();

@@ -21,6 +21,7 @@ using ViewRoots = std::vector<NodeRef>;
 struct ClientOptions {
     /// "http://HOST:PORT", "tcp://HOST:PORT" and "HOST:PORT" use TCP. "ws://HOST:PORT" uses WebSocket, and
     /// "unix:PATH" a Unix socket. "https://" and "wss://" add TLS.
+    /// For a cluster, list several with commas between them. They are tried in turn.
     std::string server{default_server};
     /// Empty for a client that only lists, creates and deletes scenes.
     std::string scene{};
@@ -53,6 +54,9 @@ struct ClientOptions {
     bool interpolate = false;
     /// How far behind read_at() shows them, up to 30 s. By default, two deltas. More rides out a worse network.
     std::optional<std::chrono::duration<double>> interpolation_delay{};
+
+    /// The client has a viewer's rights, whatever its token allows. On a relay it then costs the owner nothing.
+    bool read_only = false;
 };
 
 enum class ConnectionState : std::uint8_t {

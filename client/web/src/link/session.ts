@@ -149,8 +149,7 @@ export class Session implements LinkOwner {
         const { scene, user, token, create } = this.options;
         // A stored scene that has gone was deleted on purpose. An in-memory one may merely have ended with its daemon.
         const mayCreate = create && (!this.wasConnected || this.welcome.settings.in_memory);
-        // A tick rate of 0 asks for the daemon's own.
-        const settings = create === true ? { tick_rate: 0 } : create && { ...create, tick_rate: create.tick_rate ?? 0 };
+        const settings = create === true ? {} : create;
         const identity = this.wasConnected ? this.welcome.identity : undefined;
         const value = {
             version: protocolVersion,
