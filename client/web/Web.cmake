@@ -17,7 +17,8 @@ file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/generated")
 add_custom_target(diorama_web ${web_by_default}
   COMMAND "${DIORAMA_NODE}" tools/install.js ${web_packages}
   COMMAND "${CMAKE_COMMAND}" -E env "FLATC=$<TARGET_FILE:flatbuffers::flatc>" "${DIORAMA_NODE}" tools/generate.js
-  COMMAND "${CMAKE_COMMAND}" -E sha256sum package-lock.json src/generated/layouts.ts > "${DIORAMA_WEB_READY}.new"
+  COMMAND "${CMAKE_COMMAND}" -E sha256sum package-lock.json src/generated/layouts.ts src/generated/light.ts
+    > "${DIORAMA_WEB_READY}.new"
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${DIORAMA_WEB_READY}.new" "${DIORAMA_WEB_READY}"
   BYPRODUCTS "${DIORAMA_WEB_READY}"
   WORKING_DIRECTORY "${DIORAMA_WEB_DIR}"

@@ -20,12 +20,13 @@ diorama_library(render gl diorama::drawing ${CMAKE_DL_LIBS})
 target_include_directories(diorama_render SYSTEM PRIVATE "${DIORAMA_EGL_INCLUDE_DIR}" "${DIORAMA_GL_INCLUDE_DIR}")
 target_include_directories(diorama_render PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
-file(GLOB shaders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" shaders/*.glsl)
+file(GLOB shaders CONFIGURE_DEPENDS shaders/*.glsl "${PROJECT_SOURCE_DIR}/protocol/shading/*.glsl")
 set(embedder "${PROJECT_SOURCE_DIR}/cmake/EmbedText.cmake")
-foreach(shader ${shaders})
-  add_custom_command(OUTPUT ${shader}.inc DEPENDS ${shader} "${embedder}" VERBATIM
-    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${CMAKE_CURRENT_SOURCE_DIR}/${shader}" -DOUTPUT=${shader}.inc -P "${embedder}")
-  list(APPEND embedded_shaders ${shader}.inc)
+foreach(shader IN LISTS shaders)
+  cmake_path(GET shader FILENAME name)
+  add_custom_command(OUTPUT shaders/${name}.inc DEPENDS "${shader}" "${embedder}" VERBATIM
+    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${shader}" -DOUTPUT=shaders/${name}.inc -P "${embedder}")
+  list(APPEND embedded_shaders shaders/${name}.inc)
 endforeach()
 add_custom_target(diorama_shaders DEPENDS ${embedded_shaders})
 add_dependencies(diorama_render diorama_shaders)

@@ -6,6 +6,9 @@
 namespace diorama::server::drawing {
 namespace {
 
+constexpr const char* light_source =
+#include "shaders/light.glsl.inc"
+    ;
 constexpr const char* common_source =
 #include "shaders/common.glsl.inc"
     ;
@@ -55,9 +58,9 @@ std::string log_of(const Object& object, decltype(gl::GetShaderInfoLog) read) {
 Result<Program> link_program(Features features) {
     const std::string head = preamble(features);
     const Object vertex =
-        compile_stage(GL_VERTEX_SHADER, {head.c_str(), common_source, lighting_source, vertex_source});
-    const Object fragment =
-        compile_stage(GL_FRAGMENT_SHADER, {head.c_str(), common_source, lighting_source, fragment_source});
+        compile_stage(GL_VERTEX_SHADER, {head.c_str(), light_source, common_source, lighting_source, vertex_source});
+    const Object fragment = compile_stage(
+        GL_FRAGMENT_SHADER, {head.c_str(), light_source, common_source, lighting_source, fragment_source});
     const GLuint name = gl::CreateProgram();
     Object object{Object::Kind::program, name};
     gl::AttachShader(name, vertex.name());

@@ -1,15 +1,6 @@
 // Shared by both stages. The macros in capitals are features, each 0 or 1, and limits: programs.cpp defines them.
 // Positions are measured from the eye, along the world's axes.
 
-const float pi = 3.14159265;
-
-struct Lamp {
-    vec4 position;   // w: 0 for a directional light, else 1
-    vec4 direction;  // The way it shines. w: 1 / range, or 0
-    vec4 radiance;
-    vec4 cone;       // The scale and offset that take the cosine from the axis to 0 at the rim and 1 at the core
-};
-
 // FrameBlock in frame_block.hpp has the same layout.
 layout(std140, binding = 0) uniform Frame {
     vec4 eye;      // In the world. w: 1 if orthographic
@@ -36,9 +27,4 @@ layout(std140, binding = 0) uniform Frame {
 
 vec3 direction_to_eye(vec3 position) {
     return frame.eye.w > 0.0 ? -frame.forward.xyz : -position * inversesqrt(max(dot(position, position), 1e-30));
-}
-
-vec3 unit_or(vec3 vector, vec3 fallback) {
-    float largest = max(max(abs(vector.x), abs(vector.y)), abs(vector.z));
-    return largest > 1e-30 && largest < 1e30 ? normalize(vector / largest) : fallback;
 }

@@ -1,5 +1,7 @@
 // The server's shading (docs/shading.md), for WebGL 2. The macros in capitals are features, each 0 or 1, which
-// materials.ts defines. Positions are measured from the eye, along the world's axes.
+// look.ts defines. Positions are measured from the eye, along the world's axes.
+
+import { light } from "../generated/light.js";
 
 /** The width of the textures that hold joints and morph targets. */
 export const dataWidth = 1024;
@@ -7,7 +9,7 @@ export const mostLamps = 32;
 export const mostCascades = 3;
 export const shadowMapSide = 2048;
 
-const common = /* glsl */ `
+const common = /* glsl */ `${light}
 #define MAPPED (BASE_COLOR_MAP == 1 || METAL_MAP == 1 || NORMAL_MAP == 1 || OCCLUSION_MAP == 1 || EMISSIVE_MAP == 1)
 #define WITH_UVS (MAPPED || PARTICLE == 1)
 
@@ -28,11 +30,6 @@ varying vec4 uvs;
 #if PICK_PASS
 flat varying vec4 pickColor;
 #endif
-
-vec3 unitOr(vec3 vector, vec3 fallback) {
-  float largest = max(max(abs(vector.x), abs(vector.y)), abs(vector.z));
-  return largest > 1e-30 && largest < 1e30 ? normalize(vector / largest) : fallback;
-}
 `;
 
 export const vertexShader = /* glsl */ `${common}
@@ -101,10 +98,10 @@ void main() {
 #if NORMALS
   // By cofactors, which unlike an inverse exist for a matrix that flattens.
   vec3 n = morphed(normal, 1);
-  smoothNormal = unitOr(handedness * (n.x * cross(m[1], m[2]) + n.y * cross(m[2], m[0]) + n.z * cross(m[0], m[1])), vec3(0));
+  smoothNormal = unit_or(handedness * (n.x * cross(m[1], m[2]) + n.y * cross(m[2], m[0]) + n.z * cross(m[0], m[1])), vec3(0));
 #endif
 #if TANGENTS
-  smoothTangent = vec4(unitOr(m * morphed(vertexTangent.xyz, 2), vec3(0)), vertexTangent.w * handedness);
+  smoothTangent = vec4(unit_or(m * morphed(vertexTangent.xyz, 2), vec3(0)), vertexTangent.w * handedness);
 #endif
 #if WITH_UVS && SPRITE
   uvs = vec4(instanceParameters.xy + uv * instanceParameters.zw, 0, 0);
@@ -121,8 +118,6 @@ void main() {
 `;
 
 const lighting = /* glsl */ `
-const float pi = 3.14159265;
-
 uniform float exposure, environment;
 uniform bool toneMaps;
 uniform vec3 sunDirection, sunRadiance;
@@ -135,44 +130,9 @@ uniform mat4 cascadeClips[${mostCascades}];
 uniform vec2 cascadeSizes[${mostCascades}];  // Where it ends, and the size of a texel
 uniform highp sampler2DShadow shadowMaps[${mostCascades}];
 
-struct Shading {
-  vec3 normal;
-  vec3 toEye;
-  vec3 diffuse;
-  vec3 reflectance;
-  float roughness;
-};
-
 vec3 viewBack() { return vec3(viewMatrix[0].z, viewMatrix[1].z, viewMatrix[2].z); }
 
-// Lambert, and GGX with Smith's masking.
-vec3 reflected(Shading at, vec3 toLight) {
-  vec3 between = at.toEye + toLight;
-  vec3 halfway = between * inversesqrt(max(dot(between, between), 1e-12));
-  float lit = clamp(dot(at.normal, toLight), 0.0, 1.0);
-  float seen = clamp(dot(at.normal, at.toEye), 1e-3, 1.0);
-  float aligned = clamp(dot(at.normal, halfway), 0.0, 1.0);
-
-  float alpha2 = at.roughness * at.roughness * at.roughness * at.roughness;
-  float spread = (1.0 - aligned * aligned) + aligned * aligned * alpha2;
-  float distribution = alpha2 / (pi * spread * spread);
-  float visibility = 0.5 / (lit * sqrt(mix(seen * seen, 1.0, alpha2)) + seen * sqrt(mix(lit * lit, 1.0, alpha2)));
-  float grazing = 1.0 - clamp(dot(at.toEye, halfway), 0.0, 1.0);
-  float grazing2 = grazing * grazing;
-  vec3 fresnel = mix(at.reflectance, vec3(1), grazing2 * grazing2 * grazing);
-  return ((1.0 - fresnel) * at.diffuse / pi + fresnel * (distribution * visibility)) * lit;
-}
-
-vec3 fromLamp(Shading at, int lamp) {
-  vec4 place = lamps[3 * lamp];
-  vec4 direction = lamps[3 * lamp + 1];
-  vec3 offset = place.w > 0.0 ? place.xyz - fromEye : -direction.xyz;
-  float distance2 = max(dot(offset, offset), 1e-8);
-  vec3 toLight = offset * inversesqrt(distance2);
-  float reach2 = min(distance2 * direction.w * direction.w, 1.0);
-  float inCone = clamp(dot(-toLight, direction.xyz) * cones[lamp].x + cones[lamp].y, 0.0, 1.0);
-  return lamps[3 * lamp + 2].rgb * ((1.0 - reach2 * reach2) * inCone * inCone / distance2) * reflected(at, toLight);
-}
+Lamp lampAt(int at) { return Lamp(lamps[3 * at], lamps[3 * at + 1], lamps[3 * at + 2], vec4(cones[at], 0, 0)); }
 
 float sunlitIn(highp sampler2DShadow map, int cascade, vec3 normal) {
   // Lifted off the surface by more than the filter reaches, so that the surface does not shadow itself.
@@ -192,45 +152,6 @@ float sunlit(vec3 normal) {
   if (cascadeCount > 2 && depth > cascadeSizes[1].x) return sunlitIn(shadowMaps[2], 2, normal);
   if (cascadeCount > 1 && depth > cascadeSizes[0].x) return sunlitIn(shadowMaps[1], 1, normal);
   return sunlitIn(shadowMaps[0], 0, normal);
-}
-
-// A round, soft lamp of the studio, seen through a blur.
-float softbox(vec3 direction, vec3 toward, float width, float blur) {
-  float blurred = width + blur;
-  float falloff = exp((dot(direction, normalize(toward)) - 1.0) / blurred);
-  return mix(smoothstep(0.2, 0.5, falloff) * 0.93, falloff, min(blur / width, 1.0)) * width / blurred;
-}
-
-vec3 studio(vec3 direction, float blur) {
-  float horizon = 0.04 + 1.6 * sqrt(blur);
-  float above = smoothstep(-horizon, horizon, direction.y);
-  vec3 light = mix(vec3(0.17, 0.16, 0.15), vec3(0.40, 0.42, 0.46), above) * (1.0 + 0.3 * direction.y);
-  light += vec3(7.0, 6.7, 6.2) * softbox(direction, vec3(-0.45, 0.75, 0.6), 0.045, blur);
-  light += vec3(2.1, 2.2, 2.4) * softbox(direction, vec3(0.9, 0.25, 0.35), 0.05, blur);
-  light += vec3(4.0) * softbox(direction, vec3(-0.2, 0.5, -0.85), 0.03, blur);
-  return light;
-}
-
-vec3 fromEnvironment(Shading at) {
-  float alpha = at.roughness * at.roughness;
-  float grazing = 1.0 - clamp(dot(at.normal, at.toEye), 0.0, 1.0);
-  float grazing2 = grazing * grazing;
-  vec3 rim = max(vec3(1.0 - at.roughness), at.reflectance);
-  vec3 fresnel = mix(at.reflectance, rim, grazing2 * grazing2 * grazing);
-  vec3 mirrored = unitOr(mix(reflect(-at.toEye, at.normal), at.normal, alpha), at.normal);
-  const float diffuseBlur = 0.45;
-  float blur = diffuseBlur * (1.0 - exp(-4.5 * alpha * alpha));
-  return fresnel * studio(mirrored, blur) + (1.0 - fresnel) * at.diffuse * studio(at.normal, diffuseBlur);
-}
-
-vec3 belowWhite(vec3 color) {
-  const float knee = 0.75;
-  float peak = max(max(color.r, color.g), color.b);
-  if (peak <= knee) return color;
-  float excess = peak - knee;
-  float newPeak = knee + (1.0 - knee) * excess / (excess + 1.0 - knee);
-  float lost = peak - newPeak;
-  return mix(color * (newPeak / peak), vec3(newPeak), lost / (lost + 6.0));
 }
 `;
 
@@ -256,7 +177,7 @@ vec3 surfaceNormal(vec3 toEye) {
   float length2 = dot(smoothNormal, smoothNormal);
   return length2 > 1e-12 ? smoothNormal * (side() * inversesqrt(length2)) : toEye;
 #else
-  vec3 across = unitOr(cross(dFdx(fromEye), dFdy(fromEye)), toEye);
+  vec3 across = unit_or(cross(dFdx(fromEye), dFdy(fromEye)), toEye);
   return dot(across, toEye) < 0.0 ? -across : across;
 #endif
 }
@@ -274,10 +195,10 @@ vec3 mappedNormal(vec3 n) {
   vec3 alongU = (dFdx(fromEye) * uvDy.y - dFdy(fromEye) * uvDx.y) * winding;
   vec3 upImage = (dFdx(fromEye) * uvDy.x - dFdy(fromEye) * uvDx.x) * winding;
 #endif
-  vec3 t = unitOr(alongU - n * dot(n, alongU), vec3(0));
+  vec3 t = unit_or(alongU - n * dot(n, alongU), vec3(0));
   vec3 b = cross(n, t) * sign(dot(cross(n, t), upImage));
   vec3 bump = texture(normalMap, uv).xyz * 2.0 - 1.0;
-  return unitOr((t * bump.x + b * bump.y) * (normalScale * side()) + n * bump.z, n);
+  return unit_or((t * bump.x + b * bump.y) * (normalScale * side()) + n * bump.z, n);
 #else
   return n;
 #endif
@@ -290,8 +211,7 @@ vec3 shaded(vec3 base) {
 #endif
   vec3 toEye = isOrthographic ? viewBack() : -fromEye * inversesqrt(max(dot(fromEye, fromEye), 1e-30));
   vec3 plainNormal = surfaceNormal(toEye);
-  Shading at = Shading(mappedNormal(plainNormal), toEye, base * (1.0 - factors.x), mix(vec3(0.04), base, factors.x),
-                       max(factors.y, 0.05));
+  Shading at = shading_of(fromEye, mappedNormal(plainNormal), toEye, base, factors);
 
   vec3 light = emissive;
 #if EMISSIVE_MAP
@@ -301,11 +221,11 @@ vec3 shaded(vec3 base) {
 #if OCCLUSION_MAP
   ambient *= mix(1.0, texture(occlusionMap, uvOf(3)).r, occlusionStrength);
 #endif
-  light += ambient * fromEnvironment(at);
+  light += ambient * from_environment(at);
   if (sunRadiance != vec3(0)) light += sunRadiance * reflected(at, -sunDirection) * sunlit(plainNormal);
-  for (int lamp = 0; lamp < lampCount; ++lamp) light += fromLamp(at, lamp);
+  for (int lamp = 0; lamp < lampCount; ++lamp) light += from_lamp(at, lampAt(lamp));
   light = min(light, 1e20) * exposure;
-  return clamp(toneMaps ? belowWhite(light) : light, 0.0, 1.0);
+  return clamp(toneMaps ? tone_mapped(light) : light, 0.0, 1.0);
 }
 #endif
 
