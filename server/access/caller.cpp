@@ -65,6 +65,7 @@ Status Caller::check(const Need& need, std::string_view scene) const {
 const Token* Caller::token() const { return grant_ ? &grant_->token : nullptr; }
 
 Rights Caller::rights() const {
+    DIORAMA_ASSERT(!stranger_);
     Rights rights = grant_ ? Rights{token()->id, token()->role, token()->subtree} : Rights{};
     if (read_only_) rights.role = Role::viewer;
     return rights;
