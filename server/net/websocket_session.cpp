@@ -15,6 +15,8 @@ namespace {
 namespace http = boost::beast::http;
 namespace websocket = boost::beast::websocket;
 
+constexpr std::size_t pings_over_rate_max = 100;
+
 Status check_whole(Framing::Bytes message, std::size_t bytes_max) {
     if (message.size() >= size_prefix_bytes) {
         DIORAMA_LET(size, claimed_size(message, bytes_max));
@@ -50,6 +52,7 @@ public:
     explicit WebSocketFraming(Connection& connection) : connection_{connection}, socket_{connection.stream()} {
         // Beast would close at its own limit before the peer could be told why.
         socket_.read_message_max(0);
+        socket_.control_callback([this](auto /*kind*/, auto payload) { count_control_frame(payload.size()); });
     }
 
     Task<bool> accept(const HttpHeaders& headers) {
@@ -102,6 +105,13 @@ public:
     }
 
 private:
+    /// Beast answers pings without ending a read, so a peer that floods them cannot be made to wait.
+    void count_control_frame(std::size_t bytes) {
+        connection_.count_message(bytes);
+        pings_over_rate_ = connection_.resting() ? pings_over_rate_ + 1 : 0;
+        if (pings_over_rate_ > pings_over_rate_max) connection_.abort();
+    }
+
     Status check_part(std::size_t bytes_max) {
         if (socket_.got_text()) return Error{Errc::malformed, "a frame must be a binary message, and this is text"};
         const auto part = connection_.input().bytes();
@@ -112,6 +122,7 @@ private:
     Connection& connection_;
     websocket::stream<Stream&, false> socket_;
     std::vector<MessageHeader> headers_;
+    std::size_t pings_over_rate_ = 0;
 };
 
 }  // namespace

@@ -147,6 +147,22 @@ TEST_CASE("a job waits for two rounds of a flood at most and the flood keeps its
     CHECK(served == flood);
 }
 
+TEST_CASE("a flood of pings ends its connection and a few do not") {
+    auto options = EchoServer::quiet();
+    options.per_client.messages_per_s = 10;
+    EchoServer server{options};
+    FrameSocket peer{server.address, Transport::websocket};
+    const auto ping_then_greet = [&](int pings) {
+        std::string bytes;
+        for (int count = 0; count < pings; ++count) bytes += websocket_frame("", WebSocketPart::ping);
+        peer.socket().write(bytes + peer.on_the_wire(frame_of("hello")));
+        return peer.receive();
+    };
+
+    CHECK(ping_then_greet(5) == frame_of("hello"));
+    CHECK(ping_then_greet(1000) == std::nullopt);
+}
+
 TEST_CASE("a pong never falls inside a gathered message") {
     EchoServer server;
     FrameSocket peer{server.address, Transport::websocket};
