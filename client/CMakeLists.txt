@@ -5,6 +5,10 @@ diorama_library(client cpp diorama::asset_format diorama::edit diorama::model_fi
   diorama::packing PkgConfig::xxhash)
 target_include_directories(diorama_client PUBLIC cpp/include)
 
+if(NOT DIORAMA_BUILD_SERVER)
+  return()
+endif()
+
 diorama_program(diorama cli diorama::client CLI11::CLI11)
 target_compile_definitions(diorama PRIVATE DIORAMA_VERSION="${PROJECT_VERSION}")
 

@@ -8,7 +8,6 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
@@ -39,6 +38,15 @@ if(DIORAMA_SANITIZE)
     add_compile_options(-Wno-tsan) # Asio uses fences.
   endif()
 endif()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # As the presets do, and in a fraction of the time. The choice of tools is the other project's.
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+  return()
+endif()
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_program(DIORAMA_CCACHE ccache)
 if(DIORAMA_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -1,0 +1,66 @@
+# The libraries that other projects link, under the same names whether they are installed or fetched. Each is one
+# archive of the objects of the folders behind it, so the project's own targets and headers stay free to change.
+
+# Sets `own` to the project's targets that the given ones are made of, and `foreign` to the other libraries they link.
+function(diorama_closure own foreign)
+  set(pending ${ARGN})
+  set(found_own "")
+  set(found_foreign "")
+  while(pending)
+    list(POP_FRONT pending name)
+    string(REGEX REPLACE "^\\$<LINK_ONLY:(.*)>$" "\\1" name "${name}")
+    string(REPLACE "diorama::" "diorama_" name "${name}")
+    if(NOT name MATCHES "^diorama_")
+      list(APPEND found_foreign ${name})
+    elseif(NOT name IN_LIST found_own)
+      list(APPEND found_own ${name})
+      get_property(links TARGET ${name} PROPERTY INTERFACE_LINK_LIBRARIES)
+      list(APPEND pending ${links})
+    endif()
+  endwhile()
+  list(REMOVE_DUPLICATES found_foreign)
+  set(${own} ${found_own} PARENT_SCOPE)
+  set(${foreign} ${found_foreign} PARENT_SCOPE)
+endfunction()
+
+# diorama_public_library(NAME [BASE NAME] HEADERS FOLDER...) defines Diorama::NAME, from diorama::NAME less what its
+# base holds.
+function(diorama_public_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 library "" BASE HEADERS)
+  set(target diorama-${name})
+  add_library(${target} STATIC)
+  add_library(Diorama::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} LINKER_LANGUAGE CXX
+    ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+  target_compile_features(${target} PUBLIC cxx_std_20)
+
+  diorama_closure(parts links diorama::${name})
+  if(library_BASE)
+    diorama_closure(base_parts base_links diorama::${library_BASE})
+    list(REMOVE_ITEM parts ${base_parts})
+    target_link_libraries(${target} PUBLIC Diorama::${library_BASE})
+  endif()
+  list(REMOVE_ITEM links ${DIORAMA_HEADER_ONLY} glm::glm)
+  target_link_libraries(${target} PUBLIC glm::glm PRIVATE ${links})
+
+  foreach(part IN LISTS parts)
+    get_target_property(type ${part} TYPE)
+    if(type STREQUAL STATIC_LIBRARY)
+      target_sources(${target} PRIVATE $<TARGET_OBJECTS:${part}>)
+      add_dependencies(${target} ${part})
+    endif()
+  endforeach()
+
+  list(TRANSFORM library_HEADERS APPEND "/*.hpp" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${patterns})
+  target_sources(${target} INTERFACE FILE_SET HEADERS BASE_DIRS ${library_HEADERS} FILES ${headers})
+  set(DIORAMA_PUBLIC_LIBRARIES ${DIORAMA_PUBLIC_LIBRARIES} ${name} PARENT_SCOPE)
+endfunction()
+
+diorama_public_library(client HEADERS protocol/include client/cpp/include)
+if(TARGET diorama::testkit)
+  diorama_public_library(testkit BASE client HEADERS client/testkit/include)
+endif()
+if(DIORAMA_BUILD_SERVER)
+  diorama_public_library(server BASE client HEADERS server/include)
+endif()
