@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <spdlog/spdlog.h>
 
+#include "server/store/store.hpp"
+
 namespace diorama::server::journal {
 
 Chores::Chores(std::chrono::milliseconds retry_delay_max)
@@ -51,7 +53,8 @@ void Chores::take_step(Chore chore) {
         chore.back_off.on_failure(retry_delay_max_);
         const auto due = chore.back_off.due();
         schedule(std::move(chore), due);
-    } else if (progress.error().code != Errc::not_found) {  // That one means the scene has been deleted.
+    } else if (progress.error().code != Errc::not_found && !store::is_fenced(progress.error())) {
+        // Those two mean that the scene has been deleted, or is another daemon's to look after.
         spdlog::error("cannot {}: {}", chore.what, progress.error().message);
     }
 }

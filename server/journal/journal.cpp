@@ -28,8 +28,8 @@ public:
     OpenScene& operator=(const OpenScene&) = delete;
     ~OpenScene() override { writer_.close(*stream_); }
 
-    void start(const std::string& name, const Replayed& replayed) {
-        Writer::start(*stream_, name, replayed.last);
+    void start(const store::SceneRow& row, const Replayed& replayed) {
+        Writer::start(*stream_, row, replayed.last);
         position_ = replayed.last.key.position;
         bytes_since_checkpoint_ = replayed.journal_weight_bytes;
         checkpoints_->weight_bytes = replayed.checkpoint_weight_bytes;
@@ -133,7 +133,7 @@ public:
         if (!store_.settled(timeline.row()).live) return Error{Errc::not_found, "the scene has been deleted"};
         DIORAMA_LET(head, timeline.head());
         DIORAMA_LET(replayed, timeline.replay(head, into));
-        opened->start(timeline.name(), replayed);
+        opened->start(timeline.row(), replayed);
         if (replayed.checkpoint_weight_bytes != 0) keeper_.prune(scene);
         return std::unique_ptr<SceneJournal>{std::move(opened)};
     }

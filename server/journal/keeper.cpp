@@ -15,6 +15,11 @@ std::int64_t now_us() {
     return duration_cast<microseconds>(system_clock::now().time_since_epoch()).count();
 }
 
+Writes at_epoch(store::SceneUid scene, store::Epoch epoch, Writes writes) {
+    if (!writes.empty()) writes.emplace(writes.begin(), store::AtEpoch{scene, epoch});
+    return writes;
+}
+
 }  // namespace
 
 struct Keeper::CheckpointJob {
@@ -23,6 +28,7 @@ struct Keeper::CheckpointJob {
     std::shared_ptr<Checkpoint> checkpoint;
     std::shared_ptr<CheckpointState> state;
     bool claimed = false;
+    store::Epoch epoch = 0;
     std::optional<CheckpointEncoder> encoder{};
     /// Kept until they are committed.
     Writes writes{};
@@ -58,8 +64,9 @@ Result<Keeper::Progress> Keeper::begin(CheckpointJob& job) {
     DIORAMA_LET(record, timeline.last_through(Series::journal, job.position));
     if (!record || record->key.position != job.position) return Progress::done;  // The scene is being purged.
 
+    job.epoch = timeline.row().epoch;
     // An earlier try may have left parts behind.
-    job.writes = {store::DropEntries{{job.scene, Series::checkpoints, covered + 1}}};
+    job.writes = at_epoch(job.scene, job.epoch, {store::DropEntries{{job.scene, Series::checkpoints, covered + 1}}});
     job.encoder.emplace(std::move(*job.checkpoint), Entry{.key = {job.scene, Series::checkpoints, job.position},
                                                           .revision = record->revision,
                                                           .time_us = record->time_us,
@@ -71,7 +78,8 @@ Result<Keeper::Progress> Keeper::begin(CheckpointJob& job) {
 Result<Keeper::Progress> Keeper::advance(CheckpointJob& job) {
     DIORAMA_TRY(store_.commit(job.writes));
     if (!job.encoder->finished()) {
-        job.writes = job.encoder->next();
+        // Another owner in between might drop the parts that are written so far.
+        job.writes = at_epoch(job.scene, job.epoch, job.encoder->next());
         return Progress::more;
     }
     job.state->weight_bytes = job.encoder->weight_bytes();
@@ -88,7 +96,8 @@ Result<Keeper::Progress> Keeper::prune_some(store::SceneUid scene) {
     const auto hold = hold_history();
     const auto plan = [&]() -> Result<Writes> {
         DIORAMA_LET(timeline, Timeline::open(store_, scene));
-        return next_expired(timeline, retention_, now_us());
+        DIORAMA_LET(drops, next_expired(timeline, retention_, now_us()));
+        return at_epoch(scene, timeline.row().epoch, std::move(drops));
     };
     DIORAMA_LET(writes, plan());
     return commit_some(writes);
@@ -100,7 +109,9 @@ void Keeper::purge(store::SceneUid scene) {
         DIORAMA_TRY(store_.commit({}));
         const auto plan = [&]() -> Result<Writes> {
             DIORAMA_LET(snapshot, store_.read());
-            return next_remains(*snapshot, scene);
+            DIORAMA_LET(row, snapshot->scene(scene));
+            DIORAMA_LET(drops, next_remains(*snapshot, scene));
+            return at_epoch(scene, row.epoch, std::move(drops));
         };
         DIORAMA_LET(writes, plan());
         return commit_some(writes);

@@ -14,7 +14,7 @@ Status SettlingStore::commit_or_undo(std::span<const store::Write> writes, store
     const std::scoped_lock lock{commit_mutex_};
     DIORAMA_TRY(settle());
     auto outcome = count(inner_->commit(writes));
-    if (!outcome) set_undo(std::move(undo));
+    if (!outcome && !store::is_fenced(outcome.error())) set_undo(std::move(undo));
     return outcome;
 }
 
@@ -26,7 +26,8 @@ store::SceneRow SettlingStore::settled(store::SceneRow row) {
 Status SettlingStore::settle() {
     if (!undo_) return {};
     const store::Write write = *undo_;
-    DIORAMA_TRY(count(inner_->commit({&write, 1})));
+    // A scene that has changed hands stays as its new owner found it.
+    if (auto undone = count(inner_->commit({&write, 1})); !undone && !store::is_fenced(undone.error())) return undone;
     set_undo({});
     return {};
 }
@@ -37,7 +38,7 @@ void SettlingStore::set_undo(std::optional<store::SceneRow> undo) {
 }
 
 Status SettlingStore::count(Status outcome) {
-    if (!outcome) metrics_.store_failures.add();
+    if (!outcome && !store::is_fenced(outcome.error())) metrics_.store_failures.add();
     return outcome;
 }
 

@@ -15,6 +15,7 @@ public:
         : inner_{std::move(inner)}, metrics_{metrics} {}
 
     Result<std::unique_ptr<store::Snapshot>> read() override { return inner_->read(); }
+    store::SharedStore* shared() override { return inner_->shared(); }
     /// With no writes, it only settles.
     Status commit(std::span<const store::Write> writes) override;
     /// If it fails, `undo` is committed ahead of whatever comes next.

@@ -46,6 +46,7 @@ struct Writer::Stream : std::enable_shared_from_this<Stream> {
     }
 
     void encode_turn() {
+        if (turn.writes.empty()) turn.writes.emplace_back(store::AtEpoch{scene, epoch});
         for (auto& record : std::exchange(turn.unencoded, {})) {
             store::Entry entry{.key = {scene, store::Series::journal, ++position},
                                .revision = record.revision,
@@ -65,6 +66,7 @@ struct Writer::Stream : std::enable_shared_from_this<Stream> {
 
     store::SceneUid scene{};
     std::string name;
+    store::Epoch epoch = 0;
 
     // Under the writer's mutex.
     State state = State::idle;
@@ -116,8 +118,9 @@ Result<std::shared_ptr<Writer::Stream>> Writer::open(store::SceneUid scene,
     return streams_[scene] = stream;
 }
 
-void Writer::start(Stream& stream, std::string name, const store::Entry& last) {
-    stream.name = std::move(name);
+void Writer::start(Stream& stream, const store::SceneRow& row, const store::Entry& last) {
+    stream.name = row.name;
+    stream.epoch = row.epoch;
     stream.position = last.key.position;
     stream.journal_bytes = last.journal_bytes;
 }
@@ -171,10 +174,7 @@ void Writer::drop(store::SceneUid scene) {
     streams_.erase(found);
     stream_settled_.wait(lock, [&] { return stream->state != Stream::State::committing; });
     std::erase(waiting_, stream);
-    release(*stream, stream->lag_bytes);
-    stream->queue.clear();
-    stream->waiters.clear();
-    stream->turn = {};
+    discard(*stream);
     const JournalStatus news{.durable_records = stream->status.durable_records,
                              .failure = Error{Errc::not_found, "the scene has been deleted"}};
     stream_settled_.notify_all();
@@ -284,6 +284,17 @@ void Writer::on_committed(Stream& stream) {
 void Writer::on_failed(Stream& stream, const Error& cause) {
     stream.status.failure = Error{Errc::unavailable, cause.message};
     stream.back_off.on_failure(options_.retry_delay_max);
+    if (!store::is_fenced(cause)) return;
+    stream.status.fenced = true;
+    if (!std::exchange(stream.dropped, true)) streams_.erase(stream.scene);
+    discard(stream);
+}
+
+void Writer::discard(Stream& stream) {
+    release(stream, stream.lag_bytes);
+    stream.queue.clear();
+    stream.waiters.clear();
+    stream.turn = {};
 }
 
 void Writer::release(Stream& stream, std::size_t weight_bytes) {

@@ -25,7 +25,7 @@ public:
     /// Waits until the store has what the scene's last stream left, and fails if that cannot be written.
     Result<std::shared_ptr<Stream>> open(store::SceneUid scene, std::function<void(JournalStatus)> on_status);
     /// Once, before the first append. `last` is the entry that the scene's journal ends with.
-    static void start(Stream& stream, std::string name, const store::Entry& last);
+    static void start(Stream& stream, const store::SceneRow& row, const store::Entry& last);
 
     struct Appended {
         std::size_t weight_bytes = 0;
@@ -50,6 +50,7 @@ private:
     void settle(Stream& stream, const Status& outcome);
     void on_committed(Stream& stream);
     void on_failed(Stream& stream, const Error& cause);
+    void discard(Stream& stream);
     void release(Stream& stream, std::size_t weight_bytes);
     void forget_if_done(const Stream& stream);
     [[nodiscard]] bool lagging(const Stream& stream) const;

@@ -22,6 +22,8 @@ struct JournalStatus {
     bool lagging = false;
     /// Set while writes fail. What was appended is kept, and tried again.
     std::optional<Error> failure{};
+    /// The scene has changed hands, and `failure` is final: what was not durable is dropped, as in a crash.
+    bool fenced = false;
 };
 
 /// One open scene's journal. One thread at a time calls it, and no call waits for the disk.

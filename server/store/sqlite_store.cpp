@@ -142,6 +142,9 @@ Status write(Connection& database, const DropToken& drop) {
     return database.run("DELETE FROM tokens WHERE id = ?", drop.id);
 }
 
+/// Its scenes never change hands.
+Status write(Connection& /*database*/, const AtEpoch& /*premise*/) { return {}; }
+
 Status transact(Connection& database, std::span<const Write> writes) {
     DIORAMA_TRY(database.run("BEGIN IMMEDIATE"));
     for (const auto& each : writes) {

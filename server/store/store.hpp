@@ -24,6 +24,9 @@ using Blob = std::vector<std::uint8_t>;
 using Position = std::uint64_t;
 inline constexpr Position last_position = std::numeric_limits<std::int64_t>::max();
 
+/// Rises whenever a scene in a shared store changes hands. In any other store it is 0.
+using Epoch = std::uint64_t;
+
 enum class Series : std::uint8_t {
     journal,      ///< An entry is one record.
     checkpoints,  ///< An entry is the whole scene, as of the record at its position.
@@ -37,6 +40,8 @@ struct SceneRow {
     Blob info{};
     /// The highest position that any of its entries has had. The store keeps it, and ignores it in a write.
     Position head = 0;
+    /// The store keeps this too.
+    Epoch epoch = 0;
 
     bool operator==(const SceneRow&) const = default;
 };
@@ -159,9 +164,16 @@ struct DropToken {
     TokenId id{};
 };
 
+/// The commit's later writes to the scene were planned at this epoch, and are fenced at any other. With it, anyone may
+/// drop entries of a scene that nobody owns, or the scene itself.
+struct AtEpoch {
+    SceneUid scene{};
+    Epoch epoch = 0;
+};
+
 /// A row replaces the one that has its key, so making a write twice does no harm.
 using Write = std::variant<SceneRow, Entry, Part, VersionRow, DropEntries, DropVersion, DropScene, AssetRow, AssetPart,
-                           Mention, DropAsset, TokenRow, Holding, DropToken>;
+                           Mention, DropAsset, TokenRow, Holding, DropToken, AtEpoch>;
 
 enum class Order : std::uint8_t { oldest_first, newest_first };
 
@@ -192,6 +204,11 @@ public:
     virtual Result<std::vector<Holding>> holdings() = 0;
 };
 
+/// The scene is not this daemon's to write. Nothing was written, and trying again will not help.
+inline bool is_fenced(const Error& error) { return error.code == Errc::locked; }
+
+class SharedStore;
+
 /// Any thread may call it. A fault of the disk is `unavailable`, and a fault in the data is `damaged`.
 class Store {
 public:
@@ -200,6 +217,8 @@ public:
     virtual Result<std::unique_ptr<Snapshot>> read() = 0;
     /// Makes all of the writes in order, or none, and syncs. After a failure it may still have made them all.
     virtual Status commit(std::span<const Write> writes) = 0;
+    /// Null unless other daemons use it too.
+    virtual SharedStore* shared() { return nullptr; }
 };
 
 }  // namespace diorama::server::store
