@@ -14,9 +14,12 @@ diorama_library(assets assets diorama_server_headers diorama::asset_format PkgCo
 diorama_library(spatial spatial diorama::assets diorama::model)
 add_subdirectory(render)
 
+# Threads and clocks.
+diorama_library(runtime runtime diorama_server_headers)
+
 # Scenes at rest.
 diorama_library(store store diorama_server_headers SQLite::SQLite3)
-diorama_library(journal journal diorama::owner diorama::store zstd::libzstd_shared PkgConfig::xxhash)
+diorama_library(journal journal diorama::owner diorama::runtime diorama::store zstd::libzstd_shared PkgConfig::xxhash)
 diorama_library(history history diorama::journal diorama::asset_format)
 
 # Many scenes, on threads and sockets.
@@ -24,7 +27,7 @@ diorama_library(net net diorama_server_headers diorama::codec diorama::sockets a
 # GCC 12 mistakes the recycled coroutine frames of Asio for a mismatch.
 target_compile_options(diorama_net PRIVATE -Wno-mismatched-new-delete)
 diorama_library(access access diorama::stream diorama::store OpenSSL::Crypto)
-diorama_library(host host diorama::owner diorama::access)
+diorama_library(host host diorama::owner diorama::runtime diorama::access)
 diorama_library(http http diorama::host diorama::history)
 target_compile_definitions(diorama_http PUBLIC DIORAMA_VERSION="${PROJECT_VERSION}")
 diorama_library(frames frames diorama::http diorama::render PkgConfig::deflate PkgConfig::turbojpeg)

@@ -9,8 +9,8 @@
 
 #include "server/frames/quota.hpp"
 #include "server/frames/render_thread.hpp"
-#include "server/host/pool.hpp"
 #include "server/rights.hpp"
+#include "server/runtime/pool.hpp"
 
 namespace diorama::server {
 

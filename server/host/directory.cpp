@@ -7,7 +7,6 @@
 
 #include "server/host/scene_checks.hpp"
 #include "server/host/scene_host.hpp"
-#include "server/random_id.hpp"
 
 namespace diorama::server {
 namespace {
@@ -33,7 +32,12 @@ class SceneDirectory final : public Directory {
 public:
     SceneDirectory(const DirectoryOptions& options, Storage* storage, Metrics& metrics,
                    const std::vector<StoredScene>& stored)
-        : options_{options}, storage_{storage}, metrics_{metrics}, scenes_{options.threads}, workers_{options.threads} {
+        : options_{options},
+          storage_{storage},
+          metrics_{metrics},
+          runtime_{*options.runtime},
+          scenes_{runtime_.start(Duty::scenes, options.threads)},
+          workers_{runtime_.start(Duty::disk, options.threads)} {
         for (const StoredScene& scene : stored) entries_[scene.info.name] = {.scene = scene, .exists = true};
         if (storage) sweep_later();
     }
@@ -94,9 +98,9 @@ public:
             if (const auto room = check_limit(entries_.size() + 1, limits::scenes, "scenes"); !room) {
                 return answer(lock, done, room.error());
             }
-            const StoredScene scene{info, protocol::SceneUid{random_id()}};
+            const StoredScene scene{info, protocol::SceneUid{runtime_.new_id()}};
             occupy(entries_[info.name] = {.scene = scene});
-            workers_.post([=, this] { done(build(scene, start.get())); });
+            workers_->post([=, this] { done(build(scene, start.get())); });
         });
     }
 
@@ -105,7 +109,7 @@ public:
             if (entry && entry->host) return answer(lock, done, lease(*entry));
             if (entry) {
                 occupy(*entry);
-                return workers_.post([this, done, scene = entry->scene] { done(load(scene)); });
+                return workers_->post([this, done, scene = entry->scene] { done(load(scene)); });
             }
             if (!settings) return answer(lock, done, no_such_scene(name));
             lock.unlock();
@@ -121,16 +125,16 @@ public:
                 return answer(lock, done, no_such_scene(name));
             }
             occupy(*entry);
-            workers_.post([this, done, scene = entry->scene, host = entry->host] { erase(scene, host, done); });
+            workers_->post([this, done, scene = entry->scene, host = entry->host] { erase(scene, host, done); });
         });
     }
 
-    void work(std::function<void()> job) override { workers_.post(std::move(job)); }
+    void work(std::function<void()> job) override { workers_->post(std::move(job)); }
 
     Status stop() override {
         Lock lock{mutex_};
         if (std::exchange(stopping_, true)) return {};
-        all_free_.wait(lock, [&] { return occupied_ == 0; });
+        while (occupied_ != 0) runtime_.wait(all_free_, lock);
         Status outcome;
         for (auto& [name, entry] : entries_) {
             if (!entry.host) continue;
@@ -142,10 +146,10 @@ public:
                 });
             });
         }
-        all_free_.wait(lock, [&] { return occupied_ == 0; });
+        while (occupied_ != 0) runtime_.wait(all_free_, lock);
         lock.unlock();
-        workers_.stop();
-        scenes_.stop();
+        workers_->stop();
+        scenes_->stop();
         return outcome;
     }
 
@@ -209,7 +213,9 @@ private:
         return lease;
     }
 
-    std::shared_ptr<SceneHost> make_host() { return std::make_shared<SceneHost>(scenes_, metrics_, options_.prepare); }
+    std::shared_ptr<SceneHost> make_host() {
+        return std::make_shared<SceneHost>(runtime_, *scenes_, metrics_, options_.prepare);
+    }
 
     Result<Created> build(const StoredScene& scene, const Checkpoint* start) {
         const auto host = scene.info.settings.in_memory ? make_host() : nullptr;
@@ -260,8 +266,8 @@ private:
     void sweep_later() {
         using std::chrono::milliseconds;
         const auto interval = std::clamp(options_.idle_time / 4, milliseconds{10}, milliseconds{10'000});
-        workers_.post_at(Instant::clock::now() + interval, [this] {
-            sweep(Instant::clock::now());
+        workers_->post_at(runtime_.now() + interval, [this] {
+            sweep(runtime_.now());
             sweep_later();
         });
     }
@@ -297,8 +303,9 @@ private:
     DirectoryOptions options_;
     Storage* storage_;
     Metrics& metrics_;
-    Pool scenes_;
-    Pool workers_;
+    Runtime& runtime_;
+    std::unique_ptr<Executor> scenes_;
+    std::unique_ptr<Executor> workers_;
 
     mutable std::mutex mutex_;
     std::map<std::string, Entry> entries_;

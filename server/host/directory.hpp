@@ -12,6 +12,7 @@
 
 #include "protocol/messages.hpp"
 #include "server/metrics.hpp"
+#include "server/runtime/runtime.hpp"
 
 namespace diorama::server {
 
@@ -43,6 +44,7 @@ struct DirectoryOptions {
     std::function<void(const StoredScene&, Authority&)> prepare{};
     /// Told of a deleted scene before its name is free again. It must not block.
     std::function<void(protocol::SceneUid)> on_deleted{};
+    Runtime* runtime = &Runtime::system();
 };
 
 /// Any thread may call it, and no call blocks. Each `done` is called once, on any thread, and must not block.

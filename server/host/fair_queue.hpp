@@ -4,8 +4,8 @@
 #include <diorama/collab.hpp>
 #include <iterator>
 #include <list>
+#include <map>
 #include <optional>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -48,7 +48,8 @@ private:
     };
 
     std::vector<Job> round_;
-    std::unordered_map<ConnectionId, Lane> lanes_;
+    /// Ordered, so that a simulation takes the same turns whichever numbers its connections get.
+    std::map<ConnectionId, Lane> lanes_;
 };
 
 }  // namespace diorama::server

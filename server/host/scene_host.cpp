@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include "protocol/delta/rows.hpp"
-#include "server/random_id.hpp"
 
 namespace diorama::server {
 
@@ -35,8 +34,8 @@ void SceneHost::start(const StoredScene& scene, std::unique_ptr<Authority> autho
     authority->scene().spread_with(pool_.spreader());
     authority->scene().update_worlds();
     if (prepare_) prepare_(scene, *authority);
-    owner_ = std::make_unique<SceneOwner>(scene, protocol::Epoch{random_id()}, std::move(authority), metrics_,
-                                          Instant::clock::now());
+    owner_ = std::make_unique<SceneOwner>(scene, protocol::Epoch{runtime_.new_id()}, std::move(authority), metrics_,
+                                          runtime_.now());
     pool_.post([self = shared_from_this()] { self->run(); });
 }
 
@@ -84,12 +83,11 @@ void SceneHost::run_job(const Job& job) {
 }
 
 void SceneHost::advance() {
-    const Instant now = Instant::clock::now();
+    const Instant now = runtime_.now();
     const std::size_t ticks = owner_->advance(now);
     feed_journal();
     if (ticks == 0) return;
-    const double each_s =
-        std::chrono::duration<double>{Instant::clock::now() - now}.count() / static_cast<double>(ticks);
+    const double each_s = std::chrono::duration<double>{runtime_.now() - now}.count() / static_cast<double>(ticks);
     for (std::size_t tick = 0; tick < ticks; ++tick) metrics_.tick_time.observe(each_s);
 }
 
@@ -101,8 +99,7 @@ void SceneHost::feed_journal() {
         checkpoint.emplace(owner_->authority().checkpoint());
         std::ranges::move(owner_->take_records(), std::back_inserter(records));
     }
-    const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
-    const std::int64_t time_us = std::chrono::duration_cast<std::chrono::microseconds>(since_1970).count();
+    const std::int64_t time_us = runtime_.time_us();
     for (Record& record : records) record.time_us = time_us;
     if (journal_->append(std::move(records))) owner_->on_journal_lagging();
     if (!checkpoint) return;

@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "server/host/fair_queue.hpp"
-#include "server/host/pool.hpp"
 #include "server/owner/scene_owner.hpp"
+#include "server/runtime/runtime.hpp"
 
 namespace diorama::server {
 
@@ -22,8 +22,8 @@ public:
         dropping,   ///< Waits for nothing.
     };
 
-    SceneHost(Pool& pool, Metrics& metrics, Prepare prepare)
-        : pool_{pool}, metrics_{metrics}, prepare_{std::move(prepare)} {}
+    SceneHost(Runtime& runtime, Executor& pool, Metrics& metrics, Prepare prepare)
+        : runtime_{runtime}, pool_{pool}, metrics_{metrics}, prepare_{std::move(prepare)} {}
 
     /// The first call is one of these two. They take as long as the scene is large.
     Status load(const StoredScene& scene, Storage& storage);
@@ -49,7 +49,8 @@ private:
     void finish_closing();
     void arm_timer();
 
-    Pool& pool_;
+    Runtime& runtime_;
+    Executor& pool_;
     Metrics& metrics_;
     Prepare prepare_;
 

@@ -14,9 +14,9 @@ public:
     [[nodiscard]] Instant due() const { return due_; }
     [[nodiscard]] bool failing() const { return delay_.count() != 0; }
 
-    void on_failure(std::chrono::milliseconds delay_max) {
+    void on_failure(Instant now, std::chrono::milliseconds delay_max) {
         delay_ = std::clamp(2 * delay_, std::min(first_delay, delay_max), delay_max);
-        due_ = Instant::clock::now() + delay_;
+        due_ = now + delay_;
     }
     void on_success() { *this = {}; }
 

@@ -1,56 +1,26 @@
 #include "server/journal/chores.hpp"
 
-#include <pthread.h>
 #include <spdlog/spdlog.h>
 
 #include "server/store/store.hpp"
 
 namespace diorama::server::journal {
 
-Chores::Chores(std::chrono::milliseconds retry_delay_max)
-    : retry_delay_max_{retry_delay_max}, thread_{[this] { run(); }} {}
+Chores::Chores(Runtime& runtime, std::chrono::milliseconds retry_delay_max)
+    : runtime_{runtime}, retry_delay_max_{retry_delay_max}, thread_{runtime.start(Duty::chores, 1)} {}
 
 void Chores::add(std::string what, Step step, std::chrono::seconds delay) {
-    schedule({std::move(what), std::move(step)}, Instant::clock::now() + delay);
-}
-
-void Chores::stop() {
-    {
-        const std::scoped_lock lock{mutex_};
-        stopping_ = true;
-    }
-    changed_.notify_one();
-    if (thread_.joinable()) thread_.join();
-}
-
-void Chores::run() {
-    // It keeps its share of the processor, but does not take it from a tick on waking. Failure only loses that.
-    const sched_param no_priority{};
-    pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);
-
-    std::unique_lock lock{mutex_};
-    while (!stopping_) {
-        if (waiting_.empty()) {
-            changed_.wait(lock);
-        } else if (const auto due = waiting_.begin()->first; due > Instant::clock::now()) {
-            changed_.wait_until(lock, due);
-        } else {
-            auto next = waiting_.extract(waiting_.begin());
-            lock.unlock();
-            take_step(std::move(next.mapped()));
-            lock.lock();
-        }
-    }
+    schedule({std::move(what), std::move(step)}, runtime_.now() + delay);
 }
 
 void Chores::take_step(Chore chore) {
     const auto progress = chore.step();
     if (progress) {
         chore.back_off.on_success();
-        if (*progress == Progress::more) schedule(std::move(chore), Instant::clock::now());
+        if (*progress == Progress::more) schedule(std::move(chore), runtime_.now());
     } else if (progress.error().code == Errc::unavailable) {
         if (!chore.back_off.failing()) spdlog::warn("cannot {} yet: {}", chore.what, progress.error().message);
-        chore.back_off.on_failure(retry_delay_max_);
+        chore.back_off.on_failure(runtime_.now(), retry_delay_max_);
         const auto due = chore.back_off.due();
         schedule(std::move(chore), due);
     } else if (progress.error().code != Errc::not_found && !store::is_fenced(progress.error())) {
@@ -60,9 +30,9 @@ void Chores::take_step(Chore chore) {
 }
 
 void Chores::schedule(Chore chore, Instant due) {
-    const std::scoped_lock lock{mutex_};
-    waiting_.emplace(due, std::move(chore));
-    changed_.notify_one();
+    auto job = [this, chore = std::move(chore)]() mutable { take_step(std::move(chore)); };
+    // Timers keep no order among themselves, and a newer checkpoint must come after the one that it takes over from.
+    due <= runtime_.now() ? thread_->post(std::move(job)) : thread_->post_at(due, std::move(job));
 }
 
 }  // namespace diorama::server::journal

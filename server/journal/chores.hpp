@@ -1,13 +1,11 @@
 // The thread for work that no acknowledgement waits for: checkpoints, and dropping what is no longer kept.
 #pragma once
 
-#include <condition_variable>
 #include <functional>
-#include <map>
-#include <mutex>
-#include <thread>
+#include <memory>
 
 #include "server/journal/back_off.hpp"
+#include "server/runtime/runtime.hpp"
 
 namespace diorama::server::journal {
 
@@ -18,7 +16,7 @@ public:
     /// A step that fails with `unavailable` runs again later. Any other failure ends its chore.
     using Step = std::function<Result<Progress>()>;
 
-    explicit Chores(std::chrono::milliseconds retry_delay_max);
+    Chores(Runtime& runtime, std::chrono::milliseconds retry_delay_max);
     Chores(const Chores&) = delete;
     Chores& operator=(const Chores&) = delete;
     ~Chores() { stop(); }
@@ -26,7 +24,7 @@ public:
     /// `what` is for the log, and reads on from "cannot ".
     void add(std::string what, Step step, std::chrono::seconds delay = {});
     /// Waits for the step that is running.
-    void stop();
+    void stop() { thread_->stop(); }
 
 private:
     struct Chore {
@@ -35,16 +33,12 @@ private:
         BackOff back_off{};
     };
 
-    void run();
     void take_step(Chore chore);
     void schedule(Chore chore, Instant due);
 
+    Runtime& runtime_;
     std::chrono::milliseconds retry_delay_max_;
-    std::mutex mutex_;
-    std::condition_variable changed_;
-    std::multimap<Instant, Chore> waiting_;
-    bool stopping_ = false;
-    std::thread thread_;
+    std::unique_ptr<Executor> thread_;
 };
 
 }  // namespace diorama::server::journal

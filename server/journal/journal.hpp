@@ -9,6 +9,7 @@
 
 #include "server/metrics.hpp"
 #include "server/owner/storage.hpp"
+#include "server/runtime/runtime.hpp"
 
 namespace diorama::server {
 
@@ -30,6 +31,7 @@ struct JournalOptions {
     std::size_t checkpoint_floor_bytes = 16 * limits::mebibyte;
     /// The wait after a failure doubles up to this.
     std::chrono::milliseconds retry_delay_max{1000};
+    Runtime* runtime = &Runtime::system();
 };
 
 ///     auto journal = Journal::start(data_folder, {}, metrics).value();

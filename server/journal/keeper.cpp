@@ -10,11 +10,6 @@ namespace {
 /// History grows old in scenes that nobody opens, too.
 constexpr std::chrono::hours sweep_interval{1};
 
-std::int64_t now_us() {
-    using namespace std::chrono;
-    return duration_cast<microseconds>(system_clock::now().time_since_epoch()).count();
-}
-
 Writes at_epoch(store::SceneUid scene, store::Epoch epoch, Writes writes) {
     if (!writes.empty()) writes.emplace(writes.begin(), store::AtEpoch{scene, epoch});
     return writes;
@@ -35,7 +30,11 @@ struct Keeper::CheckpointJob {
 };
 
 Keeper::Keeper(store::Store& store, const JournalOptions& options, Metrics& metrics)
-    : store_{store}, retention_{options.retention}, metrics_{metrics}, chores_{options.retry_delay_max} {
+    : store_{store},
+      retention_{options.retention},
+      metrics_{metrics},
+      runtime_{*options.runtime},
+      chores_{runtime_, options.retry_delay_max} {
     prune_all_after(sweep_interval);
 }
 
@@ -96,7 +95,7 @@ Result<Keeper::Progress> Keeper::prune_some(store::SceneUid scene) {
     const auto hold = hold_history();
     const auto plan = [&]() -> Result<Writes> {
         DIORAMA_LET(timeline, Timeline::open(store_, scene));
-        DIORAMA_LET(drops, next_expired(timeline, retention_, now_us()));
+        DIORAMA_LET(drops, next_expired(timeline, retention_, runtime_.time_us()));
         return at_epoch(scene, timeline.row().epoch, std::move(drops));
     };
     DIORAMA_LET(writes, plan());

@@ -49,6 +49,7 @@ private:
     store::Store& store_;
     Retention retention_;
     Metrics& metrics_;
+    Runtime& runtime_;
     std::mutex history_mutex_;
     /// The one job that may write each scene's next checkpoint. Only chores use it.
     std::unordered_map<store::SceneUid, const CheckpointJob*> writing_;

@@ -92,15 +92,19 @@ struct Writer::Stream : std::enable_shared_from_this<Stream> {
 };
 
 Writer::Writer(store::Store& store, const JournalOptions& options, Metrics& metrics)
-    : store_{store}, options_{options}, metrics_{metrics}, thread_{[this] { run(); }} {}
+    : store_{store},
+      options_{options},
+      metrics_{metrics},
+      runtime_{*options.runtime},
+      thread_{runtime_.start(Duty::disk, 1)} {}
 
 Writer::~Writer() {
     {
         const std::scoped_lock lock{mutex_};
         stopping_ = true;
     }
-    work_came_.notify_one();
-    thread_.join();
+    thread_->stop();
+    run();
     metrics_.journal_lag_bytes.add(-static_cast<std::int64_t>(lag_bytes_));
 }
 
@@ -110,7 +114,7 @@ Result<std::shared_ptr<Writer::Stream>> Writer::open(store::SceneUid scene,
     for (auto last = streams_.find(scene); last != streams_.end(); last = streams_.find(scene)) {
         if (!last->second->closed) return Error{Errc::conflict, "the scene is open already"};
         if (const auto& failure = last->second->status.failure) return *failure;
-        stream_settled_.wait(lock);
+        runtime_.wait(stream_settled_, lock);
     }
     auto stream = std::make_shared<Stream>();
     stream->scene = scene;
@@ -143,7 +147,7 @@ Writer::Appended Writer::append(Stream& stream, std::vector<Record> records) {
     if (stream.state == Stream::State::idle && !stream.queue.empty()) {
         stream.state = Stream::State::waiting;
         waiting_.push_back(stream.shared_from_this());
-        work_came_.notify_one();
+        thread_->post([this] { run(); });
     }
     return {total, lagging(stream)};
 }
@@ -172,7 +176,7 @@ void Writer::drop(store::SceneUid scene) {
     const auto stream = found->second;
     stream->dropped = true;
     streams_.erase(found);
-    stream_settled_.wait(lock, [&] { return stream->state != Stream::State::committing; });
+    while (stream->state == Stream::State::committing) runtime_.wait(stream_settled_, lock);
     std::erase(waiting_, stream);
     discard(*stream);
     const JournalStatus news{.durable_records = stream->status.durable_records,
@@ -182,8 +186,9 @@ void Writer::drop(store::SceneUid scene) {
     stream->report(news);
 }
 
-void Writer::run() {
-    for (auto streams = wait_for_work(); !streams.empty(); streams = wait_for_work()) {
+// NOLINTNEXTLINE(bugprone-exception-escape): see the declaration
+void Writer::run() noexcept {
+    for (auto streams = take_due(); !streams.empty(); streams = take_due()) {
         Streams healthy;
         for (const auto& stream : streams) {
             stream->encode_turn();
@@ -197,28 +202,22 @@ void Writer::run() {
     }
 }
 
-Writer::Streams Writer::wait_for_work() {
-    std::unique_lock lock{mutex_};
-    for (;;) {
-        const auto now = Instant::clock::now();
-        auto soonest = Instant::max();
-        Streams due;
-        for (auto& stream : std::exchange(waiting_, {})) {
-            if (stopping_ || stream->back_off.due() <= now) {
-                stream->begin_turn();
-                due.push_back(std::move(stream));
-            } else {
-                soonest = std::min(soonest, stream->back_off.due());
-                waiting_.push_back(std::move(stream));
-            }
-        }
-        if (!due.empty() || stopping_) return due;
-        if (waiting_.empty()) {
-            work_came_.wait(lock);
+Writer::Streams Writer::take_due() {
+    const std::scoped_lock lock{mutex_};
+    const auto now = runtime_.now();
+    auto soonest = Instant::max();
+    Streams due;
+    for (auto& stream : std::exchange(waiting_, {})) {
+        if (stopping_ || stream->back_off.due() <= now) {
+            stream->begin_turn();
+            due.push_back(std::move(stream));
         } else {
-            work_came_.wait_until(lock, soonest);
+            soonest = std::min(soonest, stream->back_off.due());
+            waiting_.push_back(std::move(stream));
         }
     }
+    if (!waiting_.empty() && std::exchange(retry_at_, soonest) != soonest) thread_->post_at(soonest, [this] { run(); });
+    return due;
 }
 
 void Writer::commit_together(const Streams& streams) {
@@ -235,9 +234,9 @@ void Writer::commit_together(const Streams& streams) {
 }
 
 Status Writer::commit(std::span<const store::Write> writes) {
-    const auto began = Instant::clock::now();
+    const auto began = runtime_.now();
     auto outcome = store_.commit(writes);
-    metrics_.commit_time.observe(std::chrono::duration<double>{Instant::clock::now() - began}.count());
+    metrics_.commit_time.observe(std::chrono::duration<double>{runtime_.now() - began}.count());
     return outcome;
 }
 
@@ -283,7 +282,7 @@ void Writer::on_committed(Stream& stream) {
 
 void Writer::on_failed(Stream& stream, const Error& cause) {
     stream.status.failure = Error{Errc::unavailable, cause.message};
-    stream.back_off.on_failure(options_.retry_delay_max);
+    stream.back_off.on_failure(runtime_.now(), options_.retry_delay_max);
     if (!store::is_fenced(cause)) return;
     stream.status.fenced = true;
     if (!std::exchange(stream.dropped, true)) streams_.erase(stream.scene);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <condition_variable>
-#include <thread>
 #include <unordered_map>
 
 #include "server/journal/journal.hpp"
@@ -43,8 +42,10 @@ public:
 private:
     using Streams = std::vector<std::shared_ptr<Stream>>;
 
-    void run();
-    Streams wait_for_work();
+    /// An exception would leave a scene waiting for ever, so it ends the program.
+    void run() noexcept;
+    /// Begins the turns that are due, and sees that run() is called for the next of the rest.
+    Streams take_due();
     void commit_together(const Streams& streams);
     Status commit(std::span<const store::Write> writes);
     void settle(Stream& stream, const Status& outcome);
@@ -58,16 +59,18 @@ private:
     store::Store& store_;
     JournalOptions options_;
     Metrics& metrics_;
+    Runtime& runtime_;
 
     std::mutex mutex_;
-    std::condition_variable work_came_;
     std::condition_variable stream_settled_;
     std::unordered_map<store::SceneUid, std::shared_ptr<Stream>> streams_;
     /// Those with records that are not durable, and not being committed.
     Streams waiting_;
     std::size_t lag_bytes_ = 0;
     bool stopping_ = false;
-    std::thread thread_;
+    /// The last time for which a retry was posted.
+    Instant retry_at_{};
+    std::unique_ptr<Executor> thread_;
 };
 
 }  // namespace diorama::server::journal

@@ -61,6 +61,7 @@ void Authority::advance_revision() {
         events_.add(std::move(event));
     }
     new_events_.clear();
+    if (auditor_) auditor_->on_revision();
 }
 
 void Authority::settle() {
@@ -75,12 +76,12 @@ void Authority::listen(std::function<void(const std::vector<NodeChange>&)> liste
 }
 
 void Authority::trim() {
-    events_.trim();
+    events_.trim(remembered_.event_bytes);
     ChangeIndex& index = editor_.index();
-    if (index.departures.size() <= limits::remembered_moves) return;
+    if (index.departures.size() <= remembered_.moves) return;
     // The next motion record needs them, so it is cut first. Trimming well below the limit keeps that rare.
     cut_motion();
-    index.trim(limits::remembered_moves * 3 / 4);
+    index.trim(remembered_.moves * 3 / 4);
 }
 
 }  // namespace diorama::server

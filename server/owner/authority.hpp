@@ -1,6 +1,7 @@
 // One scene's truth: it applies batches, runs ticks, and yields records. It knows no connection, disk or clock.
 #pragma once
 
+#include <diorama/limits.hpp>
 #include <functional>
 
 #include "protocol/delta/applier.hpp"
@@ -31,6 +32,22 @@ struct BatchOrigin {
     std::uint64_t gesture = 0;
     /// What its ties hang on, and whose locks admit it. 0 if it came over none.
     ConnectionId connection{};
+};
+
+/// Is told of each step that an Authority takes, so that a model can be run beside it. It must only read the scene.
+class Auditor {
+public:
+    virtual ~Auditor() = default;
+    virtual void on_start() = 0;
+    /// Of a batch from outside a tick. If it was applied, on_revision() comes next.
+    virtual void on_answer(const BatchOrigin& origin, const Result<Receipt>& answer) = 0;
+    virtual void on_revision() = 0;
+};
+
+/// How much a scene remembers for subscribers that lag or resume.
+struct Remembered {
+    std::size_t moves = limits::remembered_moves;
+    std::size_t event_bytes = limits::remembered_event_bytes;
 };
 
 ///     Authority scene;
@@ -93,6 +110,10 @@ public:
     /// Call it before start(), which ends the work of dead tokens. It is asked for each batch, and never of token 0.
     void check_tokens_with(std::function<bool(TokenId)> lives) { token_lives_ = std::move(lives); }
 
+    /// Call it before start().
+    void audit_with(std::unique_ptr<Auditor> auditor) { auditor_ = std::move(auditor); }
+    void remember_at_most(Remembered most) { remembered_ = most; }
+
     /// Told of the changes of each batch and each tick, once it is over. An empty one stops that.
     void listen(std::function<void(const std::vector<NodeChange>&)> listener);
 
@@ -154,6 +175,8 @@ private:
 
     AssetGate check_assets_;
     std::function<bool(TokenId)> token_lives_;
+    std::unique_ptr<Auditor> auditor_;
+    Remembered remembered_;
     bool ticking_ = false;
     std::vector<Event> new_events_;
     std::function<void(const std::vector<NodeChange>&)> listener_;

@@ -59,6 +59,7 @@ void Authority::start(Keeping keeping) {
     cancel_revoked_work();
     has_motion_ = scheduler_.has_changes();
     renew_reservation();
+    if (auditor_) auditor_->on_start();
 }
 
 void Authority::push(Record record) {

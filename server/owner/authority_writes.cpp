@@ -152,6 +152,7 @@ Result<Receipt> Authority::apply(const Batch& commands, const BatchOrigin& origi
     if (remembered) write.ids.granted = clients_.unused_ids(origin.client);
     Effects effects;
     auto outcome = write.run(commands, recorded ? &effects : nullptr);
+    if (auditor_) auditor_->on_answer(origin, outcome);
 
     std::optional<ClientChanges> clients;
     if (remembered) {

@@ -1,7 +1,6 @@
 #include "server/stream/event_log.hpp"
 
 #include <algorithm>
-#include <diorama/limits.hpp>
 
 namespace diorama::server {
 
@@ -14,8 +13,8 @@ void EventLog::add(Event event) {
     events_.push_back(std::move(event));
 }
 
-void EventLog::trim() {
-    for (; bytes_ > limits::remembered_event_bytes; events_.pop_front()) {
+void EventLog::trim(std::size_t bytes_max) {
+    for (; bytes_ > bytes_max; events_.pop_front()) {
         bytes_ -= weight_bytes(events_.front());
         horizon_ = events_.front().revision;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <diorama/limits.hpp>
 #include <diorama/scene_info.hpp>
 
 namespace diorama::server {
@@ -10,7 +11,7 @@ class EventLog {
 public:
     void add(Event event);
     /// Forgets the oldest events beyond the limit.
-    void trim();
+    void trim(std::size_t bytes_max = limits::remembered_event_bytes);
 
     /// False if an event after `revision` has been forgotten.
     [[nodiscard]] bool complete_after(Revision revision) const { return horizon_ <= revision; }

@@ -1,6 +1,6 @@
 #include "protocol/model/world_values.hpp"
-#include "server/host/pool.hpp"
 #include "server/owner/authority.hpp"
+#include "server/runtime/pool.hpp"
 #include "tests/bench/harness/harness.hpp"
 #include "tests/bench/transforms/graph.hpp"
 

@@ -1,4 +1,4 @@
-#include "server/host/pool.hpp"
+#include "server/runtime/pool.hpp"
 
 #include <atomic>
 #include <catch2/catch.hpp>

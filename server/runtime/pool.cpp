@@ -1,4 +1,4 @@
-#include "server/host/pool.hpp"
+#include "server/runtime/pool.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -79,7 +79,7 @@ void Pool::spread(std::size_t count, const std::function<void(std::size_t)>& wor
     if (shared->failure) std::rethrow_exception(shared->failure);
 }
 
-std::function<void(std::size_t, const std::function<void(std::size_t)>&)> Pool::spreader() {
+Executor::Spreader Pool::spreader() {
     if (thread_count_ == 1) return {};
     return std::bind_front(&Pool::spread, this);
 }
