@@ -66,6 +66,7 @@ bool Tokens::has_admin() const {
 Result<Caller> Tokens::identify(std::string_view text) const {
     if (!needed_) return Caller{};
     if (text.empty()) return Caller::stranger();
+    if (same_digest({text.begin(), text.end()}, relay_key_)) return Caller{}.read_only();
     const std::shared_lock lock{mutex_};
     // The id is public, so only the comparison of digests has anything to hide.
     if (const auto found = entries_.find(id_in(text).value_or(TokenId{})); found != entries_.end()) {

@@ -29,6 +29,8 @@ public:
     /// With no store, tokens end with the server.
     Status load(store::Store* store);
     void require() { needed_ = true; }
+    /// Whoever gives a cluster's key as a token is a viewer of all scenes. Relays follow scenes with it.
+    void admit_relays(std::string_view key) { relay_key_.assign(key.begin(), key.end()); }
 
     [[nodiscard]] bool needed() const { return needed_; }
     [[nodiscard]] bool empty() const;
@@ -63,6 +65,7 @@ private:
 
     store::Store* store_ = nullptr;
     bool needed_ = false;
+    Digest relay_key_;
     /// Held over a change and its commit. Readers never wait for it.
     std::mutex changing_;
     mutable std::shared_mutex mutex_;

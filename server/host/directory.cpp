@@ -16,18 +16,6 @@ Error no_such_scene(const std::string& name) {
 }
 Error stopping() { return {Errc::unavailable, "the server is stopping"}; }
 
-class Lease final : public SceneLease {
-public:
-    explicit Lease(std::shared_ptr<SceneHost> host) : host_{std::move(host)} {}
-    void post(std::function<void(SceneOwner&)> job) override { host_->post(std::move(job)); }
-    void post_from(ConnectionId connection, std::function<void(SceneOwner&)> job) override {
-        host_->post(std::move(job), connection);
-    }
-
-private:
-    std::shared_ptr<SceneHost> host_;
-};
-
 class SceneDirectory final : public Directory {
 public:
     SceneDirectory(const DirectoryOptions& options, Storage* storage, Metrics& metrics,
@@ -73,7 +61,7 @@ public:
         const std::lock_guard lock{mutex_};
         std::vector<SharedLease> leases;
         for (const auto& [name, entry] : entries_) {
-            if (entry.host) leases.push_back(std::make_shared<Lease>(entry.host));
+            if (entry.host) leases.push_back(entry.host->new_lease());
         }
         return leases;
     }
@@ -166,7 +154,7 @@ private:
         std::shared_ptr<SceneHost> host{};
         /// What was posted to the loaded scenes while this one was loading.
         std::vector<SceneHost::Job> missed{};
-        std::weak_ptr<Lease> lease{};
+        std::weak_ptr<SceneLease> lease{};
         std::optional<Instant> idle_since{};
     };
 
@@ -208,7 +196,7 @@ private:
 
     static SharedLease lease(Entry& entry) {
         auto lease = entry.lease.lock();
-        if (!lease) entry.lease = lease = std::make_shared<Lease>(entry.host);
+        if (!lease) entry.lease = lease = entry.host->new_lease();
         entry.idle_since.reset();
         return lease;
     }

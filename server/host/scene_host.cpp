@@ -5,6 +5,21 @@
 #include "protocol/delta/rows.hpp"
 
 namespace diorama::server {
+namespace {
+
+class Lease final : public SceneLease {
+public:
+    explicit Lease(std::shared_ptr<SceneHost> host) : host_{std::move(host)} {}
+    void post(std::function<void(SceneOwner&)> job) override { host_->post(std::move(job)); }
+    void post_from(ConnectionId connection, std::function<void(SceneOwner&)> job) override {
+        host_->post(std::move(job), connection);
+    }
+
+private:
+    std::shared_ptr<SceneHost> host_;
+};
+
+}  // namespace
 
 Status SceneHost::load(const StoredScene& scene, Storage& storage) {
     auto authority = std::make_unique<Authority>();
@@ -34,10 +49,16 @@ void SceneHost::start(const StoredScene& scene, std::unique_ptr<Authority> autho
     authority->scene().spread_with(pool_.spreader());
     authority->scene().update_worlds();
     if (prepare_) prepare_(scene, *authority);
-    owner_ = std::make_unique<SceneOwner>(scene, protocol::Epoch{runtime_.new_id()}, std::move(authority), metrics_,
-                                          runtime_.now());
+    begin(std::make_unique<SceneOwner>(scene, protocol::Epoch{runtime_.new_id()}, std::move(authority), metrics_,
+                                       runtime_.now()));
+}
+
+void SceneHost::begin(std::unique_ptr<SceneOwner> owner) {
+    owner_ = std::move(owner);
     pool_.post([self = shared_from_this()] { self->run(); });
 }
+
+SharedLease SceneHost::new_lease() { return std::make_shared<Lease>(shared_from_this()); }
 
 bool SceneHost::enqueue(Job job, std::optional<ConnectionId> from) {
     const std::lock_guard lock{mutex_};

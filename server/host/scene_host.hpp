@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "server/host/directory.hpp"
 #include "server/host/fair_queue.hpp"
 #include "server/owner/scene_owner.hpp"
 #include "server/runtime/runtime.hpp"
@@ -25,9 +26,12 @@ public:
     SceneHost(Runtime& runtime, Executor& pool, Metrics& metrics, Prepare prepare)
         : runtime_{runtime}, pool_{pool}, metrics_{metrics}, prepare_{std::move(prepare)} {}
 
-    /// The first call is one of these two. They take as long as the scene is large.
+    /// The first call is one of these three. The first two take as long as the scene is large.
     Status load(const StoredScene& scene, Storage& storage);
     Status begin_in_memory(const StoredScene& scene, const Checkpoint* start);
+    void begin(std::unique_ptr<SceneOwner> owner);
+
+    [[nodiscard]] SharedLease new_lease();
 
     /// The jobs `from` one connection run in order, and take turns with the others.
     void post(Job job, std::optional<ConnectionId> from = {});

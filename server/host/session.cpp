@@ -135,8 +135,8 @@ private:
 
     Status greet(protocol::Hello hello) {
         if (std::exchange(greeted_, true)) return Error{Errc::malformed, "a connection has only one Hello"};
-        const std::string peer_token = std::exchange(peer_token_, {});
-        DIORAMA_LET(caller, tokens_.identify(hello.token.empty() ? peer_token : std::exchange(hello.token, {})));
+        if (hello.token.empty()) hello.token = std::exchange(peer_token_, {});
+        DIORAMA_LET(caller, tokens_.identify(hello.token));
         caller_ = hello.read_only ? caller.read_only() : std::move(caller);
         scene_ = hello.scene;
         DIORAMA_TRY(check(hello));
@@ -144,7 +144,7 @@ private:
         DIORAMA_TRY(check_hello(hello));
         revocation_ = caller_.on_revoked([link = link_] { end_with(*link, token_revoked()); });
 
-        SessionContext context{link_, caller_, hello.user, id_};
+        SessionContext context{link_, caller_, hello.user, hello.scene, hello.token, id_};
         if (hello.scene.empty()) {
             const Rights rights = caller_.rights();
             send(*link_,

@@ -17,10 +17,13 @@ struct SessionContext {
     /// It has what each message that reaches the service needs.
     Caller caller;
     std::string user;
+    std::string scene;
+    /// The caller's secret, for asking another daemon in its name. Never log it.
+    std::string token;
     ConnectionId peer{};
     /// Runs a job on the connection's scene, after its earlier messages have been received there.
     /// Empty if the Hello named no scene.
-    std::function<void(std::function<void(SceneOwner&)>)> post;
+    std::function<void(std::function<void(SceneOwner&)>)> post{};
 };
 
 /// It is made at the Hello and destroyed with the connection. Calls come one at a time, and must not block.
