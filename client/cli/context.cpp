@@ -116,9 +116,9 @@ Result<Recorder> Context::record(const std::string& scene, ViewRoots view, const
 }
 
 Result<std::string> Context::request(client::HttpRequest request) {
-    DIORAMA_LET(address, client::parse_address(options_.server, options_.ca_file));
+    DIORAMA_LET(addresses, client::parse_addresses(options_.server, options_.ca_file));
     request.token = options_.token;
-    auto reply = client::fetch(address, request, client_options({}).timeout);
+    auto reply = client::fetch_from_any(addresses, request, client_options({}).timeout);
     contact_failed_ = !reply;
     if (!reply) return std::move(reply).error();
     if (reply->status / 100 != 2) return read_refusal(*reply);

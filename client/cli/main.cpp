@@ -52,8 +52,8 @@ ExitCode CommandLine::run(int argc, char** argv) {
         std::cerr << app_.help();
         return ExitCode::usage;
     }
-    if (const auto address = client::parse_address(options_.server); !address) {
-        return bad_usage(address.error().message);
+    if (const auto addresses = client::parse_addresses(options_.server); !addresses) {
+        return bad_usage(addresses.error().message);
     }
     if (const auto settled = settle_token(options_); !settled) return bad_usage(settled.error().message);
     Context context{options_};
@@ -78,7 +78,9 @@ ExitCode CommandLine::bad_usage(std::string_view mistake) {
 
 void CommandLine::add_global_options() {
     app_.set_version_flag("--version", "diorama " DIORAMA_VERSION);
-    app_.add_option("--server", options_.server, "http://HOST:PORT, the same with https, ws or wss, or unix:PATH")
+    app_.add_option(
+            "--server", options_.server,
+            "http://HOST:PORT, the same with https, ws or wss, or unix:PATH. For a cluster, several with commas")
         ->envname("DIORAMA_SERVER")
         ->type_name("URL")
         ->capture_default_str();

@@ -45,7 +45,8 @@ Result<PendingRender> start_render(Client& client, RenderRequest request) {
     slot->driver = driver;
     slot->has_batch = request.batch.has_value();
     DIORAMA_LET(ticket, driver->change([&](client::Core& core) {
-        return core.render(std::move(request.shots), std::move(request.batch), std::move(request.batch_options), fill);
+        return core.render(std::move(request.shots), std::move(request.batch), std::move(request.batch_options), fill,
+                           request.at_least);
     }));
     slot->ticket = ticket;
     return PendingRender{slot};

@@ -36,7 +36,7 @@ using OnAnswer = std::function<void(Result<protocol::Message>)>;
 class Core {
 public:
     static constexpr std::chrono::milliseconds first_retry{50};
-    static constexpr std::chrono::milliseconds longest_retry{2000};
+    static constexpr std::chrono::milliseconds longest_retry{500};
 
     /// It ignores the options `server` and `timeout`. With `keep_frames`, each Update has its frames.
     explicit Core(ClientOptions options, bool keep_frames = false);
@@ -85,8 +85,10 @@ public:
     /// Any other request. It must carry outbox().next_ticket(). `done` is given whatever message answers it.
     Result<Ticket> request(const protocol::Message& request, Pending::Kind kind,
                            std::function<void(Result<protocol::Message>)> done);
-    /// `done` is given a Rendered. The batch, if there is one, is also answered as any other.
-    Result<Ticket> render(std::vector<Shot> shots, std::optional<Batch> batch, SubmitOptions options, OnAnswer done);
+    /// `done` is given a Rendered. The batch, if there is one, is also answered as any other, and makes `at_least`
+    /// moot.
+    Result<Ticket> render(std::vector<Shot> shots, std::optional<Batch> batch, SubmitOptions options, OnAnswer done,
+                          Revision at_least = {});
 
     /// `listener` is given each Rendered, on every connection, until it is given an error or the stream is stopped.
     Result<Ticket> watch_frames(Shot shot, double rate, OnAnswer listener);

@@ -28,6 +28,14 @@ concept PlainAnswer = requires(T message) { message.request; };
 
 bool may_pass(Errc code) { return code == Errc::unavailable || code == Errc::timed_out; }
 
+/// Between half of the wait and all of it, so that a dead daemon's clients do not all come back at one instant.
+/// Multiples of the golden ratio scatter consecutive ids evenly, and keep the core free of randomness.
+Instant::duration spread(Instant::duration wait, ClientId client) {
+    constexpr std::uint64_t golden_ratio = 0x9E37'79B9'7F4A'7C15;
+    const auto share_of_256 = static_cast<int>((raw(client) * golden_ratio) >> 56U);
+    return wait - wait / 2 * share_of_256 / 256;
+}
+
 /// What a request fails with when its answer will never come.
 Error without_answer(const Pending& pending, const Error& cause) {
     if (cause.code == Errc::not_found || pending.kind == Pending::Kind::question) return cause;
@@ -176,7 +184,7 @@ void Core::on_disconnected(const Error& cause, Instant now) {
         return;
     }
     phase_ = Phase::waiting;
-    dial_at_ = now + retry_;
+    dial_at_ = now + spread(retry_, welcome_.identity.client);
     retry_ = std::min(retry_ * 2, longest_retry);
     frames_.clear();
     stream_ = {};

@@ -44,9 +44,12 @@ Result<Ticket> Core::submit(Batch batch, SubmitOptions options) {
     return add_batch(std::move(batch), std::move(options), std::nullopt);
 }
 
-Result<Ticket> Core::render(std::vector<Shot> shots, std::optional<Batch> batch, SubmitOptions options, OnAnswer done) {
+Result<Ticket> Core::render(std::vector<Shot> shots, std::optional<Batch> batch, SubmitOptions options, OnAnswer done,
+                            Revision at_least) {
     DIORAMA_TRY(has_scene());
-    if (!batch) return request(Render{outbox_.next_ticket(), {}, std::move(shots)}, Kind::question, std::move(done));
+    if (!batch) {
+        return request(Render{outbox_.next_ticket(), {}, std::move(shots), at_least}, Kind::question, std::move(done));
+    }
     DIORAMA_TRY(add_batch(std::move(*batch), std::move(options), std::move(shots)));
     // It has no frame, since the batch's is the request.
     return outbox_.add({.kind = Kind::order, .on_answer = as_notice(std::move(done))});

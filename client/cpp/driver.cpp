@@ -1,5 +1,7 @@
 #include "client/cpp/driver.hpp"
 
+#include <algorithm>
+
 #include "client/cpp/interpolator.hpp"
 
 namespace diorama::client {
@@ -24,22 +26,35 @@ Status check_showing(const ClientOptions& options) {
 
 }  // namespace
 
-Driver::Driver(Address address, ClientOptions options, bool keep_frames)
+Driver::Driver(std::vector<Address> addresses, ClientOptions options, bool keep_frames)
     // A year stands for "no timeout", and cannot overflow the clock.
     : timeout_{std::min<std::chrono::milliseconds>(options.timeout, std::chrono::years{1})},
       optimistic_{options.optimistic},
       interpolates_{options.interpolate},
       core_{std::move(options), keep_frames},
-      network_{std::move(address), *this} {}
+      network_{std::move(addresses), *this} {}
 
-Result<std::shared_ptr<Driver>> Driver::connect(ClientOptions options, std::function<void(const Update&)> on_update) {
-    DIORAMA_LET(address, parse_address(options.server, options.ca_file));
+Result<std::shared_ptr<Driver>> Driver::connect(ClientOptions options,
+                                                const std::function<void(const Update&)>& on_update) {
+    DIORAMA_LET(addresses, parse_addresses(options.server, options.ca_file));
     DIORAMA_TRY(check_showing(options));
-    if (!options.compress) options.compress = !is_on_this_machine(address);
+    if (!options.compress) options.compress = !std::ranges::all_of(addresses, is_on_this_machine);
     DIORAMA_TRY(check_limit(options.user.size(), limits::user_name_bytes, "bytes in a user name"));
     DIORAMA_TRY(check_limit(options.scene.size(), limits::scene_name_bytes, "bytes in a scene name"));
-    auto driver = std::make_shared<Driver>(address, std::move(options), on_update != nullptr);
-    if (on_update) driver->listeners_.updates.add(driver->listeners_.new_id(), std::move(on_update));
+    std::vector<Error> failures;
+    while (failures.size() < addresses.size()) {
+        auto driver = start(addresses, options, on_update);
+        if (driver || !may_try_another(driver.error())) return driver;
+        failures.push_back(std::move(driver).error());
+        std::ranges::rotate(addresses, addresses.begin() + 1);
+    }
+    return none_served(failures);
+}
+
+Result<std::shared_ptr<Driver>> Driver::start(const std::vector<Address>& addresses, const ClientOptions& options,
+                                              const std::function<void(const Update&)>& on_update) {
+    auto driver = std::make_shared<Driver>(addresses, options, on_update != nullptr);
+    if (on_update) driver->listeners_.updates.add(driver->listeners_.new_id(), on_update);
     driver->network_.wake();
     // The thread shares the Driver, so that a listener may destroy its Client.
     driver->thread_ = std::thread{[driver] { driver->network_.run(); }};
@@ -48,7 +63,7 @@ Result<std::shared_ptr<Driver>> Driver::connect(ClientOptions options, std::func
         return core.status().state != ConnectionState::connecting || core.status().reason;
     });
     auto outcome = driver->inspect([](const Core& core) { return core.usable(); });
-    if (!answered) outcome = make_error(Errc::unavailable, "{} did not answer in time", address.to_string());
+    if (!answered) outcome = make_error(Errc::unavailable, "{} did not answer in time", addresses[0].to_string());
     if (outcome) return driver;
     driver->close();
     return std::move(outcome).error();

@@ -19,12 +19,12 @@ class Driver final : private Network::Events {
 public:
     /// `on_update` is told of every delta, the first included, with its frames.
     static Result<std::shared_ptr<Driver>> connect(ClientOptions options,
-                                                   std::function<void(const Update&)> on_update = {});
+                                                   const std::function<void(const Update&)>& on_update = {});
     static Client client_of(std::shared_ptr<Driver> driver) { return Client{std::move(driver)}; }
     static Driver& of(Client& client) { return *client.driver_; }
     static std::shared_ptr<Driver> shared(Client& client) { return client.driver_; }
 
-    Driver(Address address, ClientOptions options, bool keep_frames);
+    Driver(std::vector<Address> addresses, ClientOptions options, bool keep_frames);
 
     /// The replica's lock, which a thread may take again.
     void lock();
@@ -68,6 +68,10 @@ public:
     void close();
 
 private:
+    /// Tries only the first address. The rest are for reconnecting.
+    static Result<std::shared_ptr<Driver>> start(const std::vector<Address>& addresses, const ClientOptions& options,
+                                                 const std::function<void(const Update&)>& on_update);
+
     void on_wake() override;
     void on_open() override;
     void on_bytes(std::span<const std::uint8_t> bytes) override;

@@ -10,6 +10,7 @@
 namespace diorama::client {
 namespace {
 
+constexpr std::uint16_t http_port = 80;
 constexpr std::uint16_t https_port = 443;
 
 bool skip(std::string_view& text, std::string_view prefix) {
@@ -52,12 +53,14 @@ Result<Address> parse(std::string_view url) {
     if (skip(url, "unix:")) return parse_path(url);
     Address address;
     if (skip(url, "ws://")) {
-        address.kind = Address::Kind::websocket;
+        address = {.kind = Address::Kind::websocket, .port = http_port};
     } else if (skip(url, "wss://")) {
         address = {.kind = Address::Kind::websocket, .port = https_port, .encrypted = true};
     } else if (skip(url, "https://")) {
         address = {.port = https_port, .encrypted = true};
-    } else if (!skip(url, "http://") && !skip(url, "tcp://") && url.find("://") != std::string_view::npos) {
+    } else if (skip(url, "http://")) {
+        address = {.port = http_port};
+    } else if (!skip(url, "tcp://") && url.find("://") != std::string_view::npos) {
         return invalid("its scheme is not supported");
     }
     const auto authority = url.substr(0, url.find('/'));
@@ -84,6 +87,34 @@ Result<Address> parse_address(std::string_view url, std::string ca_file) {
         Errc::invalid_argument,
         "{} is not a server address: {}. Use http://HOST:PORT, the same with https, ws or wss, or unix:PATH",
         quote(url), address.error().message);
+}
+
+Result<std::vector<Address>> parse_addresses(std::string_view urls, const std::string& ca_file) {
+    constexpr std::string_view blanks = " \t\r\n";
+    std::vector<Address> addresses;
+    do {
+        const auto end = std::min(urls.find(','), urls.size());
+        auto url = urls.substr(0, end);
+        urls.remove_prefix(std::min(end + 1, urls.size()));
+        url.remove_prefix(std::min(url.find_first_not_of(blanks), url.size()));
+        url = url.substr(0, url.find_last_not_of(blanks) + 1);
+        const bool last_chance = addresses.empty() && urls.empty();
+        if (url.empty() && !last_chance) continue;
+        DIORAMA_LET(address, parse_address(url, ca_file));
+        addresses.push_back(std::move(address));
+    } while (!urls.empty());
+    return addresses;
+}
+
+bool may_try_another(const Error& failure) {
+    return failure.code == Errc::unavailable || failure.code == Errc::timed_out;
+}
+
+Error none_served(std::span<const Error> failures) {
+    if (failures.size() == 1) return failures.front();
+    std::string causes;
+    for (const Error& failure : failures) causes += (causes.empty() ? "" : "; ") + failure.message;
+    return make_error(Errc::unavailable, "none of the addresses served: {}", causes);
 }
 
 }  // namespace diorama::client

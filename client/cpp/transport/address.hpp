@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <diorama/result.hpp>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace diorama::client {
 
@@ -26,7 +28,14 @@ struct Address {
     bool operator==(const Address&) const = default;
 };
 
-/// Reads ClientOptions::server and ca_file. Fails with `invalid_argument`.
+/// Fails with `invalid_argument`.
 Result<Address> parse_address(std::string_view url, std::string ca_file = {});
+/// Reads ClientOptions::server and ca_file: one address or more, with commas between them.
+Result<std::vector<Address>> parse_addresses(std::string_view urls, const std::string& ca_file = {});
+
+/// Whether the fault lies with the daemon that was tried, so that another may do better.
+bool may_try_another(const Error& failure);
+/// One error that names what went wrong at each address.
+Error none_served(std::span<const Error> failures);
 
 }  // namespace diorama::client

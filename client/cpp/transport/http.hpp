@@ -26,6 +26,10 @@ struct HttpReply {
 /// Fails with `unavailable` or `timed_out` if no reply comes. A refusal is a reply.
 Result<HttpReply> fetch(const Address& address, const HttpRequest& request, std::chrono::milliseconds timeout);
 
+/// Asks the first daemon that is ready. A GET that fails there goes on to the next, and any other is sent only once.
+Result<HttpReply> fetch_from_any(std::span<const Address> addresses, const HttpRequest& request,
+                                 std::chrono::milliseconds timeout);
+
 std::string url_encoded(std::string_view text);
 
 }  // namespace diorama::client

@@ -9,6 +9,7 @@
 #include <diorama/limits.hpp>
 
 #include "client/cpp/transport/channel.hpp"
+#include "client/cpp/transport/rotation.hpp"
 #include "client/cpp/transport/trust.hpp"
 
 namespace diorama::client {
@@ -85,7 +86,7 @@ void Channel::close() {
 
 class Network::Loop {
 public:
-    Loop(Address address, Events& events) : address_{std::move(address)}, events_{events} {}
+    Loop(std::vector<Address> addresses, Events& events) : addresses_{std::move(addresses)}, events_{events} {}
 
     void run() {
         const auto until_stopped = asio::make_work_guard(io_);
@@ -116,8 +117,12 @@ public:
 
     void open() {
         close();
-        channel_ = address_.kind == Address::Kind::websocket ? make_websocket_channel(io_, address_)
-                                                             : std::make_shared<Channel>(io_, address_);
+        addresses_.advance(std::chrono::steady_clock::now());
+        const Address& address = addresses_.current();
+        channel_ = address.kind == Address::Kind::websocket ? make_websocket_channel(io_, address)
+                                                            : std::make_shared<Channel>(io_, address);
+        silence_ = {};
+        if (const auto patience = addresses_.patience()) watch_for_silence(*patience);
         channel_->open([this, channel = channel_](const Status& opened) {
             if (channel != channel_) return;
             if (!opened) return lose(opened.error());
@@ -133,15 +138,31 @@ public:
 
     void close() {
         if (channel_) std::exchange(channel_, nullptr)->close();
+        watchdog_.cancel();
         unwritten_.clear();
         writing_ = false;
     }
 
 private:
+    /// It counts beats and not the clock, so that a listener that holds up this thread is not blamed on the server.
+    void watch_for_silence(std::chrono::seconds patience) {
+        static constexpr std::chrono::milliseconds beat{250};
+        watchdog_.expires_after(beat);
+        watchdog_.async_wait([this, patience, channel = channel_](error_code) {
+            if (channel != channel_) return;
+            silence_ += beat;
+            if (silence_ <= patience) return watch_for_silence(patience);
+            addresses_.note_silence(std::chrono::steady_clock::now());
+            lose(make_error(Errc::unavailable, "{} was silent for {} s", addresses_.current().to_string(),
+                            patience.count()));
+        });
+    }
+
     void read() {
         channel_->read([this, channel = channel_](error_code error, std::size_t bytes) {
             if (channel != channel_) return;
             if (error) return lose(lost(error));
+            silence_ = {};
             events_.on_bytes(std::span{channel->received()}.first(bytes));
             if (channel == channel_) read();
         });
@@ -159,7 +180,7 @@ private:
     }
 
     [[nodiscard]] Error lost(error_code error) const {
-        return make_error(Errc::unavailable, "lost the connection to {}: {}", address_.to_string(),
+        return make_error(Errc::unavailable, "lost the connection to {}: {}", addresses_.current().to_string(),
                           error == asio::error::eof ? "the server closed it" : channel_->stream().explain(error));
     }
 
@@ -168,7 +189,7 @@ private:
         events_.on_lost(cause);
     }
 
-    Address address_;
+    AddressRotation addresses_;
     Events& events_;
     asio::io_context io_{1};
     asio::steady_timer timer_{io_};
@@ -176,11 +197,14 @@ private:
     std::atomic<bool> wake_posted_ = false;
 
     std::shared_ptr<Channel> channel_;
+    asio::steady_timer watchdog_{io_};
+    std::chrono::milliseconds silence_{};
     std::vector<protocol::Frame> unwritten_;
     bool writing_ = false;
 };
 
-Network::Network(Address address, Events& events) : loop_{std::make_unique<Loop>(std::move(address), events)} {}
+Network::Network(std::vector<Address> addresses, Events& events)
+    : loop_{std::make_unique<Loop>(std::move(addresses), events)} {}
 Network::~Network() = default;
 
 void Network::run() { loop_->run(); }

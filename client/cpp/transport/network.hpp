@@ -25,7 +25,7 @@ public:
         ~Events() = default;
     };
 
-    Network(Address address, Events& events);
+    Network(std::vector<Address> addresses, Events& events);
     Network(const Network&) = delete;
     Network& operator=(const Network&) = delete;
     ~Network();
@@ -37,6 +37,7 @@ public:
 
     /// on_wake() comes no later than `time`.
     void wake_by(Instant time);
+    /// Connects to the next address. If there are several, it gives up on one that falls silent.
     void open();
     void send(std::vector<protocol::Frame> frames);
     void close();

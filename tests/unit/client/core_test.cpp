@@ -3,6 +3,7 @@
 
 #include <catch2/catch.hpp>
 #include <diorama/limits.hpp>
+#include <set>
 
 #include "tests/unit/client/script.hpp"
 
@@ -251,11 +252,28 @@ TEST_CASE_METHOD(Script, "retries back off to a limit and start over after a suc
         CHECK(core.take_dial());
         return now - lost;
     };
-    for (const auto expected : {50ms, 100ms, 200ms, 400ms, 800ms, 1600ms, 2000ms, 2000ms}) {
-        CHECK(wait_for_dial() == expected);
+    const auto first = wait_for_dial();
+    for (const auto longest : {100ms, 200ms, 400ms, 500ms, 500ms}) {
+        const auto waited = wait_for_dial();
+        CHECK((waited > longest / 2 && waited <= longest));
     }
     join();
-    CHECK(wait_for_dial() == 50ms);
+    CHECK(wait_for_dial() == first);
+}
+
+TEST_CASE("clients that lose their server together come back at different times") {
+    std::set<Instant::duration> waits;
+    for (std::uint64_t client = 1; client <= 20; ++client) {
+        Script script;
+        auto welcome = first_welcome;
+        welcome.identity.client = ClientId{client};
+        script.greet(welcome);
+        script.hear(creating(1, 1, true));
+        script.lose();
+        waits.insert(script.core.next_wake().value_or(script.now) - script.now);
+    }
+    REQUIRE(waits.size() == 20);
+    CHECK(std::ranges::all_of(waits, [](auto wait) { return wait > 25ms && wait <= 50ms; }));
 }
 
 TEST_CASE_METHOD(Script, "a first connection that fails closes the client at once") {

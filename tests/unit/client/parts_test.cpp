@@ -4,6 +4,7 @@
 #include "client/cpp/transport/address.hpp"
 #include "client/cpp/transport/frame_splitter.hpp"
 #include "client/cpp/transport/http.hpp"
+#include "client/cpp/transport/rotation.hpp"
 
 namespace diorama::client {
 namespace {
@@ -18,6 +19,44 @@ TEST_CASE("each spelling of a server's address is understood") {
     CHECK(parse_address("[::1]:9").value().http_host() == "[::1]:9");
     CHECK(parse_address("unix:run/d.sock").value() == Address{Kind::unix_socket, "run/d.sock"});
     CHECK(parse_address("unix:///run/d.sock").value().host == "/run/d.sock");
+}
+
+TEST_CASE("a URL with no port has its scheme's own") {
+    for (const char* url : {"http://scenes", "ws://scenes"}) CHECK(parse_address(url).value().port == 80);
+    for (const char* url : {"https://scenes", "wss://scenes"}) CHECK(parse_address(url).value().port == 443);
+    CHECK(parse_address("tcp://scenes").value().port == 7400);
+}
+
+TEST_CASE("a list of addresses may have blanks and empty places") {
+    CHECK(parse_addresses(",a:1, ws://b:2 ,,\r\n").value() ==
+          std::vector<Address>{{Kind::tcp, "a", 1}, {Kind::websocket, "b", 2}});
+    for (const char* list : {"", " , ", ","}) CHECK(parse_addresses(list).error().code == Errc::invalid_argument);
+    CHECK_THAT(parse_addresses("a:1,b:x").error().message, Catch::Contains(R"("b:x" is not a server address)"));
+}
+
+TEST_CASE("addresses take turns and a silent one is passed over for a while") {
+    using std::chrono::seconds;
+    AddressRotation addresses{parse_addresses("a,b,c").value()};
+    Instant now{};
+    const auto next = [&](std::size_t count) {
+        std::string tried;
+        for (std::size_t turn = 0; turn < count; ++turn) {
+            addresses.advance(now);
+            tried += addresses.current().host + std::to_string(addresses.patience().value_or(seconds{}).count());
+        }
+        return tried;
+    };
+    CHECK(next(4) == "a3b3c3a3");
+    addresses.note_silence(now);
+    CHECK(next(4) == "b3c3b3c3");
+    now += AddressRotation::passed_over_time;
+    CHECK(next(3) == "a6b3c3");
+    now += seconds{60};
+    for (const char* expected : {"a3", "b3", "c3", "a6", "b6", "c6", "a12"}) {
+        CHECK(next(1) == expected);
+        addresses.note_silence(now);
+    }
+    CHECK_FALSE(AddressRotation{parse_addresses("a").value()}.patience().has_value());
 }
 
 TEST_CASE("a bad address is refused with its fault") {

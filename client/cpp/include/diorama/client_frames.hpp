@@ -1,8 +1,9 @@
 /// Asks a server for frames of the client's scene. docs/rendering.md is the guide.
 ///
 ///     Shot shot{.camera = "eye", .images = {{RenderOutput::depth, ImageFormat::raw}}};
-///     Rendering frame = render(scene, {.shots = {shot}, .batch = Batch{op::Translate{"crate", Vec3{1, 0,
-///     0}}}}).value(); float distance = depths(frame.pictures[0]).value().at(640, 360);
+///     Batch nudge{op::Translate{"crate", Vec3{1, 0, 0}}};
+///     Rendering frame = render(scene, {.shots = {shot}, .batch = nudge}).value();
+///     float distance = depths(frame.pictures[0]).value().at(640, 360);
 ///
 /// A frame shows the whole scene, whatever the client's view, and all of the client's earlier batches.
 #pragma once
@@ -20,6 +21,9 @@ struct RenderRequest {
     std::optional<Batch> batch{};
     /// The batch's own answers. A frame can fail though its batch applied, as when its camera is missing.
     SubmitOptions batch_options{};
+    /// Unless it is 0, and with no batch, any revision from this one on will do. A render worker that has it then
+    /// need not ask the scene's owner, and the frame may lack this client's later batches.
+    Revision at_least{};
 };
 
 struct Rendering {
