@@ -20,7 +20,7 @@ std::string describe_hit(const Hit& hit) {
 
 }  // namespace
 
-Status put_asset(Context& context, const Arguments& arguments) {
+Status upload_asset(Context& context, const Arguments& arguments) {
     DIORAMA_LET(bytes, read_whole_file(arguments.file));
     DIORAMA_LET(client, context.connect_without_scene());
     DIORAMA_LET(id, upload(*client, bytes, note_progress("uploading " + quote(arguments.file))));
@@ -28,7 +28,7 @@ Status put_asset(Context& context, const Arguments& arguments) {
     return {};
 }
 
-Status get_asset(Context& context, const Arguments& arguments) {
+Status download_asset(Context& context, const Arguments& arguments) {
     DIORAMA_LET(client, context.connect_without_scene());
     DIORAMA_LET(bytes, download(*client, arguments.name, note_progress("downloading")));
     return write_whole_file(arguments.file, bytes);

@@ -57,11 +57,11 @@ void CommandLine::add_writing_commands() {
 
     pairs(on_node(app_, "set", "Set a node's properties", set), "PROPERTY", pairs_help)->required();
 
-    sub = on_node(app_, "move", "Give a node another parent", move_node);
+    sub = on_node(app_, "move", "Give a node another parent", reparent_node)->alias("reparent");
     word(sub, "PARENT", arguments_.parent, "The new parent. The root is /")->required();
     sub->add_flag("--keep-world", arguments_.keep_world, "Keep the world transform, and change the local one");
 
-    on_node(app_, "remove", "Destroy a node and all under it", remove_node);
+    on_node(app_, "remove", "Destroy a node and all under it", destroy_node)->alias("destroy");
 
     sub = on_scene(app_, "apply", "Apply a file of commands as one atomic batch", apply);
     word(sub, "FILE", arguments_.file, "A JSON array or JSON Lines. - is stdin")->required();
@@ -180,9 +180,9 @@ void CommandLine::add_shot_options(CLI::App* to) {
 void CommandLine::add_asset_commands() {
     group_ = "Assets and queries";
     auto* const asset = family("asset", "Upload or download an asset");
-    auto* sub = command(*asset, "put", "Upload a file, and print its id", put_asset);
+    auto* sub = command(*asset, "upload", "Upload a file, and print its id", upload_asset);
     word(sub, "FILE", arguments_.file, "Such as a PNG or a JPEG. - is stdin")->required();
-    sub = command(*asset, "get", "Download an asset", get_asset);
+    sub = command(*asset, "download", "Download an asset", download_asset);
     word(sub, "ID", arguments_.name, "Its SHA-256")->required();
     word(sub, "FILE", arguments_.file, "The file to write. - is stdout")->required();
 
@@ -202,12 +202,12 @@ void CommandLine::add_history_commands() {
     count(sub, "--before", arguments_.revision, "Only earlier revisions")->type_name("NUMBER");
     count(sub, "--limit", arguments_.limit, "How many to list")->capture_default_str();
 
-    auto* const versions = family("versions", "List, add or remove named versions");
+    auto* const versions = family("versions", "List, create or delete named versions");
     on_scene(*versions, "list", "List a scene's versions", list_versions);
-    sub = on_scene(*versions, "add", "Name a revision, which keeps it", add_version);
+    sub = on_scene(*versions, "create", "Name a revision, which keeps it", create_version);
     word(sub, "NAME", arguments_.name, "The version's name")->required();
     word(sub, "--at", arguments_.revision, "By default, the present")->type_name("REV");
-    sub = on_scene(*versions, "remove", "Remove a version's name", remove_version);
+    sub = on_scene(*versions, "delete", "Delete a version's name", delete_version);
     word(sub, "NAME", arguments_.name, "The version's name")->required();
 
     sub = on_scene(app_, "diff", "Compare two revisions", diff);

@@ -81,8 +81,8 @@ Status watch(Context& context, const Arguments& arguments);
 Status apply(Context& context, const Arguments& arguments);
 Status create(Context& context, const Arguments& arguments);
 Status set(Context& context, const Arguments& arguments);
-Status move_node(Context& context, const Arguments& arguments);
-Status remove_node(Context& context, const Arguments& arguments);
+Status reparent_node(Context& context, const Arguments& arguments);
+Status destroy_node(Context& context, const Arguments& arguments);
 Status step(Context& context, const Arguments& arguments);
 Status scene_clock(Context& context, const Arguments& arguments);
 Status play(Context& context, const Arguments& arguments);
@@ -108,8 +108,8 @@ Status import_file(Context& context, const Arguments& arguments);
 Status export_file(Context& context, const Arguments& arguments);
 
 // assets.cpp
-Status put_asset(Context& context, const Arguments& arguments);
-Status get_asset(Context& context, const Arguments& arguments);
+Status upload_asset(Context& context, const Arguments& arguments);
+Status download_asset(Context& context, const Arguments& arguments);
 Status pick_nodes(Context& context, const Arguments& arguments);
 
 // tokens.cpp
@@ -121,8 +121,8 @@ Status revoke_token(Context& context, const Arguments& arguments);
 Status history(Context& context, const Arguments& arguments);
 Status dump_revision(Context& context, const Arguments& arguments);
 Status list_versions(Context& context, const Arguments& arguments);
-Status add_version(Context& context, const Arguments& arguments);
-Status remove_version(Context& context, const Arguments& arguments);
+Status create_version(Context& context, const Arguments& arguments);
+Status delete_version(Context& context, const Arguments& arguments);
 Status diff(Context& context, const Arguments& arguments);
 Status restore(Context& context, const Arguments& arguments);
 Status fork_scene(Context& context, const Arguments& arguments);

@@ -45,14 +45,14 @@ Status list_versions(Context& context, const Arguments& arguments) {
     return show(context, arguments, {"GET", "versions"}, print_versions);
 }
 
-Status add_version(Context& context, const Arguments& arguments) {
+Status create_version(Context& context, const Arguments& arguments) {
     const auto body = fmt::format("{{{}}}", revision_member(arguments.revision));
     return show(context, arguments, {"PUT", "versions/" + url_encoded(arguments.name), body}, print_members);
 }
 
-Status remove_version(Context& context, const Arguments& arguments) {
+Status delete_version(Context& context, const Arguments& arguments) {
     DIORAMA_TRY(context.request(arguments.scene, {"DELETE", "versions/" + url_encoded(arguments.name)}));
-    context.print("removed " + arguments.name, fmt::format(R"({{"removed":{}}})", json_string(arguments.name)));
+    context.print("deleted " + arguments.name, fmt::format(R"({{"deleted":{}}})", json_string(arguments.name)));
     return {};
 }
 

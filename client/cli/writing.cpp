@@ -100,12 +100,12 @@ Status set(Context& context, const Arguments& arguments) {
     return write(context, arguments, op::Set{to_ref(arguments.node), std::move(properties)});
 }
 
-Status move_node(Context& context, const Arguments& arguments) {
+Status reparent_node(Context& context, const Arguments& arguments) {
     return write(context, arguments,
                  op::Reparent{to_ref(arguments.node), to_ref(arguments.parent), arguments.keep_world});
 }
 
-Status remove_node(Context& context, const Arguments& arguments) {
+Status destroy_node(Context& context, const Arguments& arguments) {
     return write(context, arguments, op::Destroy{to_ref(arguments.node)});
 }
 

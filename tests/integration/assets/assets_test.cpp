@@ -194,11 +194,11 @@ TEST_CASE("a query sees the batches sent before it and the command line does the
     CHECK(daemon.cli({"pick", "lab"}).status == 2);
 
     const AssetId id = asset_id(one_pixel());
-    CHECK(daemon.cli({"asset", "put", "-"}, text_of(one_pixel())).out == id + '\n');
+    CHECK(daemon.cli({"asset", "upload", "-"}, text_of(one_pixel())).out == id + '\n');
     const TempDir folder;
-    CHECK(daemon.cli({"asset", "get", id, folder.file("red.png")}).status == 0);
-    CHECK(daemon.cli({"asset", "put", folder.file("red.png")}).out == id + '\n');
-    CHECK(daemon.cli({"asset", "get", asset_id({}), "-"}).status == 1);
+    CHECK(daemon.cli({"asset", "download", id, folder.file("red.png")}).status == 0);
+    CHECK(daemon.cli({"asset", "upload", folder.file("red.png")}).out == id + '\n');
+    CHECK(daemon.cli({"asset", "download", asset_id({}), "-"}).status == 1);
 }
 
 TEST_CASE("an asset is kept by history and then by a version and then collected") {

@@ -150,14 +150,14 @@ TEST_CASE_METHOD(Shell, "nodes are created and set and moved and removed") {
     ok({"set", "lab", "/arm/42", "name=7", "scale=[2,2,2]", "compose=components"});
     ok({"move", "lab", "/arm/7", "/", "--keep-world"});
     CHECK(json({"get", "lab", "/7"})["position"] == Json{-1, -0.5, 2});
-    CHECK_THAT(fails(1, {"move", "lab", "arm", "a/b"}), Contains("cycle"));
+    CHECK_THAT(fails(1, {"reparent", "lab", "arm", "a/b"}), Contains("cycle"));
     CHECK_THAT(fails(1, {"set", "lab", "arm", "postion=1,2,3"}), Contains("invalid_argument") && Contains("postion"));
     CHECK_THAT(fails(1, {"set", "lab", "arm", "position=1,2"}), Contains("position"));
     CHECK_THAT(fails(1, {"set", "lab", "arm", "scale=1,1,1", "scale=2,2,2"}), Contains("twice"));
     CHECK_THAT(fails(1, {"set", "lab", "arm", "metadata={}", "metadata.n=1"}), Contains("both"));
     CHECK_THAT(fails(1, {"emit", "lab", "ping", "{bad"}), Contains("not JSON"));
 
-    ok({"remove", "lab", "arm"});
+    ok({"destroy", "lab", "arm"});
     for (int run = 0; run < 2; ++run) ok({"create", "lab", "/x/y", "--ensure", "position=0,1,0"});
     CHECK(json({"dump", "lab"})["nodes"].size() == 3);
 }
@@ -284,10 +284,10 @@ TEST_CASE_METHOD(Shell, "actions and clips and the clock are driven from the com
 TEST_CASE_METHOD(Shell, "the past is listed and named and compared and restored and forked") {
     const std::string version = "before lunch/é";
     ok({"--user", "ada & co", "create", "lab", "arm"});
-    ok({"versions", "add", "lab", version});
+    ok({"versions", "create", "lab", version});
     ok({"set", "lab", "arm", "position=1,0,0"});
     ok({"create", "lab", "leg"});
-    ok({"versions", "add", "lab", "moved", "--at", "2"});
+    ok({"versions", "create", "lab", "moved", "--at", "2"});
 
     CHECK(json({"history", "lab", "--limit", "2"})["more"] == true);
     CHECK_THAT(ok({"history", "lab", "--before", "2"}), Contains("ada & co"));
@@ -302,7 +302,7 @@ TEST_CASE_METHOD(Shell, "the past is listed and named and compared and restored 
     ok({"--user", "bo & co", "restore", "lab", version});
     CHECK(json({"dump", "lab"})["nodes"] == json({"dump", "lab", "--at", "1"})["nodes"]);
     CHECK(json({"history", "lab"})["entries"][0]["author"] == "bo & co");
-    ok({"versions", "remove", "lab", version});
+    ok({"versions", "delete", "lab", version});
     CHECK_THAT(fails(1, {"dump", "lab", "--at", version}), Contains("not_found"));
 }
 

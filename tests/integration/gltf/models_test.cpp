@@ -126,7 +126,7 @@ TEST_CASE_METHOD(Dock, "an image that is cut short is refused before anything ca
     model["meshes"][0]["primitives"][0]["material"] = 0;
     CHECK_THAT(refused({"import", "sea", folder.write("boat.gltf", model.dump())}), Contains("images[0]"));
 
-    const std::string id = ok({"asset", "put", cut}).out.substr(0, 64);
+    const std::string id = ok({"asset", "upload", cut}).out.substr(0, 64);
     const auto attach = R"([{"op": "attach", "node": "/", "entity": {"type": "sprite", "texture": ")" + id + "\"}}]";
     CHECK_THAT(daemon.post("/v1/scenes/sea/commands", attach).body, Contains("a plain file"));
 }
