@@ -7,7 +7,7 @@ import type { Server, ServerOptions } from "./http/server.js";
 import type { Replica, Update } from "./scene.js";
 import type { Ref, Vec3 } from "./values.js";
 
-export interface ClipListing {
+export interface ClipInfo {
     readonly id: number;
     /** The node that owns it. */
     readonly node: number;
@@ -28,12 +28,14 @@ export interface ClientOptions extends ServerOptions {
     subscribe?: boolean;
     /** By default "packed", which is lossless. */
     encoding?: s.Encoding;
-    /** Whether the server may compress large deltas. By default it may. */
+    /** Whether snapshots are compressed. By default they are, unless the server is on this machine. */
     compress?: boolean;
     /** At most this many deltas a second. By default, one each tick. */
     rate?: number;
     /** False to close when the connection is lost. */
     reconnect?: boolean;
+    /** The client has a viewer's rights, whatever its token allows. On a relay it then costs the owner nothing. */
+    readOnly?: boolean;
 }
 
 export interface ApplyOptions {
@@ -66,17 +68,25 @@ export interface ClientEvents {
     event: [event: s.Event];
     /** Some events may be lost to this client: it was too far behind, or the scene was loaded again. */
     eventsMissed: [];
-    status: [status: ConnectionStatus];
+    connection: [status: ConnectionStatus];
     /** The roster is followed from when this is first listened to, or a presence is first set. */
     roster: [roster: Roster];
 }
 
-/** A lock that the client renews, and takes again after a reconnect, until it is released or lost. */
-export interface HeldLock {
+/** A lock that the client renews until it is released or lost. It is lost with its connection. */
+export interface Lease {
     readonly node: number;
+    readonly held: boolean;
     /** Resolves once the lock is no longer held: with the reason, unless it was released. */
     readonly ended: Promise<DioramaError | undefined>;
     release(): Promise<void>;
+}
+
+export interface RenderOptions {
+    /** The shots show exactly the revision that this batch makes. */
+    batch?: readonly Command[];
+    /** With no batch, any revision from this one on will do, so a render worker that has it need not ask the owner. */
+    atLeast?: number;
 }
 
 export interface Rendering {
@@ -148,12 +158,12 @@ export interface Client {
     /** Shows this user to the others, or with null no longer. It may be called at any rate. */
     setPresence(presence: s.PresenceInput | null): void;
     /** Keeps others from changing a subtree. If the client dies, the lock lapses within `seconds`, by default 30. */
-    lock(node: Ref, options?: { seconds?: number }): Promise<HeldLock>;
+    lock(node: Ref, options?: { seconds?: number }): Promise<Lease>;
     /** Ends someone else's lock. It takes an admin. */
     breakLock(node: Ref): Promise<void>;
 
-    /** Draws the scene as it is after this client's earlier batches, or straight after `batch`. */
-    render(shots: readonly s.ShotInput[], batch?: readonly Command[]): Promise<Rendering>;
+    /** Draws the scene as it is after this client's earlier batches. */
+    render(shots: readonly s.ShotInput[], options?: RenderOptions): Promise<Rendering>;
     /** Brings a frame now and after each change. If the listener returns a promise, the next frame waits for it. */
     watchFrames(
         shot: s.ShotInput,
@@ -174,7 +184,7 @@ export interface Client {
     exportModel(node?: Ref): Promise<{ revision: number; glb: Uint8Array; warnings: readonly string[] }>;
 
     /** The scene's clips, an imported model's among them. */
-    clips(): Promise<ClipListing[]>;
+    clips(): Promise<ClipInfo[]>;
 
     /** Ends the connection at once. To lose no batch, await `flush()` first. */
     close(): void;

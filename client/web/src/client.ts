@@ -1,11 +1,13 @@
+import { isOnThisMachine, parseAddresses } from "./addresses.js";
 import type {
     ApplyOptions,
     Client,
     ClientEvents,
     ClientOptions,
-    ClipListing,
+    ClipInfo,
     ImportOptions,
     Rendering,
+    RenderOptions,
 } from "./api.js";
 import type { Command } from "./commands.js";
 import { DioramaError } from "./errors.js";
@@ -142,12 +144,12 @@ class SceneClient implements Client {
         return release(this.session, node, true);
     }
 
-    async render(shots: readonly ShotInput[], commands?: readonly Command[]): Promise<Rendering> {
+    async render(shots: readonly ShotInput[], { batch: commands, atLeast }: RenderOptions = {}): Promise<Rendering> {
         const rendering = ({ revision, pictures }: Rendering) => ({ revision, pictures });
         if (!commands) {
             return this.session.ask(
                 "question",
-                (request) => ({ type: "Render", value: { request, shots } }),
+                (request) => ({ type: "Render", value: { request, shots, at_least: atLeast } }),
                 "Rendered",
                 rendering,
             );
@@ -201,7 +203,7 @@ class SceneClient implements Client {
 
     async clips() {
         const route = `scenes/${step(this.scene)}/clips`;
-        return (await this.server.http.json<{ clips: ClipListing[] }>("GET", route)).clips;
+        return (await this.server.http.json<{ clips: ClipInfo[] }>("GET", route)).clips;
     }
 
     exportModel(node?: Ref) {
@@ -228,7 +230,9 @@ class SceneClient implements Client {
 export async function connectBy(dial: Dial, options: ClientOptions): Promise<Client> {
     if (!options.scene) throw new DioramaError("invalid_argument", "scene: is required", { field: "scene" });
     const server = new Server(options);
-    const session = new Session({ ...options }, server.address, dial);
+    const addresses = parseAddresses(server.address);
+    const compress = options.compress ?? !addresses.every(isOnThisMachine);
+    const session = new Session({ ...options, compress }, addresses, dial);
     const client = new SceneClient(session, server, options.scene, options.user);
     await session.start();
     return client;

@@ -26,11 +26,11 @@ export class DioramaError extends Error implements ErrorDetails {
         this.field = field || undefined;
         this.obstacle = obstacle;
     }
+}
 
-    /** From the server's account of it. */
-    static from(error: { code: ErrorCode; message: string } & ErrorDetails): DioramaError {
-        return new DioramaError(error.code, error.message, error);
-    }
+/** From the server's account of it. */
+export function errorFrom(account: { code: ErrorCode; message: string } & ErrorDetails): DioramaError {
+    return new DioramaError(account.code, account.message, account);
 }
 
 export function messageOf(error: unknown): string {

@@ -45,7 +45,7 @@ export type {
     VariedFloat,
     VariedVec3,
 } from "./generated/schema.js";
-export * from "./http/history.js";
+export type * from "./http/history.js";
 export * from "./http/server.js";
 export type * from "./scene.js";
 export * from "./values.js";

@@ -10,4 +10,6 @@ export const limits = {
     heartbeatMs: 5000,
     handshakeMs: 10_000,
     silenceMs: 60_000,
+    /** A cluster's daemon speaks every second, so one that is silent for this long has frozen or is cut off. */
+    clusterSilenceMs: 3000,
 } as const;

@@ -10,7 +10,7 @@ import type { Mat4, Metadata, Quat, Ref, Vec3 } from "./values.js";
 export interface SceneNode extends Attributes {
     readonly id: number;
     /** False once it has been destroyed, or has left the view. */
-    readonly alive: boolean;
+    readonly exists: boolean;
     /** Null for the root. */
     readonly parent: SceneNode | null;
     /** Sorted by `z_order`, and then by arrival. */

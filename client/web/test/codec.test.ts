@@ -154,7 +154,7 @@ test("a delta that does not fit leaves the replica as it was until a snapshot co
     context.after(() => client.close());
 
     const losses = new Set<string>();
-    client.on("status", ({ reason }) => reason && losses.add(`${reason.code} ${paths(client).join()}`));
+    client.on("connection", ({ reason }) => reason && losses.add(`${reason.code} ${paths(client).join()}`));
     await until(client, "update", () => client.replica.find("/a/mended"));
     assert.deepEqual([...losses], ["damaged /a,/a/b"]);
     assert.deepEqual(epochs, [undefined, ...misfits.map(() => 0n)]);

@@ -110,18 +110,16 @@ withDaemon("collaboration", (test) => {
         await bob.apply([{ op: "destroy", node: "clock" }]);
     });
 
-    test("a lock is taken again after a reconnect unless someone was quicker", async (lab) => {
+    test("a lock is lost with its connection and is not taken again", async (lab) => {
         const { ada, proxy, bob } = await adaAndBob(lab);
         const lock = await ada.lock("ball");
-        const first = ada.connection;
+        await until(bob, "roster", () => bob.roster.locks.length === 1);
+        assert.equal(lock.held, true);
         proxy.cut();
-        await until(bob, "roster", () => bob.roster.locks.some(({ connection }) => connection !== first));
-
-        proxy.unplug();
+        assert.deepEqual([(await lock.ended)?.code, lock.held], ["unavailable", false]);
         await until(bob, "roster", () => bob.roster.locks.length === 0);
-        await bob.lock("box");
-        proxy.resume();
-        assert.equal((await lock.ended)?.code, "locked");
+        await ada.sync();
+        await bob.apply([place(1)]);
     });
 
     test("a lock that is broken is not taken again", async (lab) => {

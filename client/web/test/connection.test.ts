@@ -24,6 +24,14 @@ withDaemon("a connection", (test) => {
         await assert.rejects(connect({ server: "ftp://127.0.0.1", scene: "a" }), { code: "invalid_argument" });
     });
 
+    test("that is read-only follows the scene and cannot write", async (lab) => {
+        const reader = await lab.join({ readOnly: true });
+        await assert.rejects(reader.apply([create]), { code: "forbidden" });
+        await lab.post([create]);
+        await reader.sync();
+        assert.deepEqual([reader.role, paths(reader)], ["viewer", ["/ball"]]);
+    });
+
     test("creates and lists and deletes scenes", async (lab) => {
         const plain = await lab.join({ scene: "plain", create: true, server: lab.daemon.url.replace("http", "ws") });
         assert.deepEqual(plain.settings, { clock: "realtime", tick_rate: 60, in_memory: false });
@@ -40,7 +48,7 @@ withDaemon("a connection", (test) => {
     test("resumes with no snapshot and gets the events that it missed", async (lab) => {
         const [client, proxy] = await lab.joinByProxy();
         await client.apply([create]);
-        const [statuses, events] = [gather(client, "status"), gather(client, "event")];
+        const [statuses, events] = [gather(client, "connection"), gather(client, "event")];
         const snapshots = await lab.metric("snapshots_sent_total");
         proxy.unplug();
         await untilState(client, "connecting");
@@ -94,7 +102,7 @@ withDaemon("a connection", (test) => {
         await lab.daemon.restart();
         await client.flush();
         await assertEqualsServer(lab, client);
-        assert.deepEqual([ball.alive, ball.position, missed.length], [true, [300, 0, 0], 1]);
+        assert.deepEqual([ball.exists, ball.position, missed.length], [true, [300, 0, 0], 1]);
     });
 
     test(

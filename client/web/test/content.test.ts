@@ -111,7 +111,7 @@ withDaemon("content", (test) => {
         const client = await lab.join({ user: "ada" });
         const { history } = client;
         await client.apply([{ op: "create", name: "tower" }]);
-        assert.equal((await history.nameVersion("as built / 1")).revision, 1);
+        assert.equal((await history.createVersion("as built / 1")).revision, 1);
         await client.apply([{ op: "destroy", node: "tower" }]);
 
         assert.deepEqual(

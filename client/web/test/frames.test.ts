@@ -27,12 +27,15 @@ withDaemon("frames", (test) => {
         const client = await lab.join();
         void client.apply(stage);
         assert.deepEqual(colourOf((await client.render([shot])).pictures[0]), [255, 0, 0]);
-        const { revision, pictures } = await client.render([shot], [paintGreen]);
+        const { revision, pictures } = await client.render([shot], { batch: [paintGreen] });
         assert.deepEqual([revision, client.replica.revision, colourOf(pictures[0])], [2, 2, [0, 255, 0]]);
         assert.ok(Math.abs(new Float32Array(pictures[0].images[1].data.buffer)[0] - 2.5) < 1e-3);
         assert.equal(pictures[0].camera_to_world[14], 3);
-        await assert.rejects(client.render([shot], [{ op: "destroy", node: "missing" }]), { code: "not_found" });
-        await assert.rejects(client.render([{ width: 100_000 }], [paintGreen]), { code: "limit_exceeded" });
+        assert.deepEqual(colourOf((await client.render([shot], { atLeast: revision })).pictures[0]), [0, 255, 0]);
+        await assert.rejects(client.render([shot], { batch: [{ op: "destroy", node: "missing" }] }), {
+            code: "not_found",
+        });
+        await assert.rejects(client.render([{ width: 100_000 }], { batch: [paintGreen] }), { code: "limit_exceeded" });
         await client.flush();
     });
 

@@ -155,7 +155,7 @@ withDaemon("the replica", (test) => {
             },
         ]);
         assert.ok(lamp.entities === entities && lamp.position === position);
-        assert.deepEqual([hand.alive, hand.path, client.replica.find("hand")], [false, "/arm/hand", undefined]);
+        assert.deepEqual([hand.exists, hand.path, client.replica.find("hand")], [false, "/arm/hand", undefined]);
     });
 
     test("finds nodes by id and name and path", async (lab) => {
@@ -256,8 +256,8 @@ withDaemon("the replica", (test) => {
             await writer.apply([chain], { commit: "applied" });
             assert.equal(writer.replica.size, 0);
 
-            const [client, small] = await lab.joinByProxy({ encoding: "plain" });
-            const [, large] = await lab.joinByProxy({ encoding: "plain", compress: false });
+            const [client, small] = await lab.joinByProxy({ encoding: "plain", compress: true });
+            const [, large] = await lab.joinByProxy({ encoding: "plain" });
             assert.ok(small.bytesDown < large.bytesDown / 2);
             const last = client.replica.get(first + count - 1);
             assert.deepEqual(last.world_position, [count, count, count]);

@@ -68,7 +68,7 @@ withDaemon(
             const toy = client.replica.get("/toy");
             proxy.cut();
             await applied;
-            assert.deepEqual([toy.alive, toy.path, toy.parent?.id], [true, "/toy", created[1]]);
+            assert.deepEqual([toy.exists, toy.path, toy.parent?.id], [true, "/toy", created[1]]);
         });
 
         test("a revoked one closes its client for good", async (lab) => {

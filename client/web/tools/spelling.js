@@ -3,7 +3,7 @@
 /** Types that are written by hand, as [when read, when written]. src/codec/spelling.ts converts them. */
 export const spelledTypes = {
     Ref: ["v.Ref", "v.Ref"],
-    Metadata: ["v.Metadata", "v.Metadata"],
+    Metadata: ["readonly MetadataEntry[]", "v.Metadata"],
     NullableMat4: ["v.Mat4 | null", "v.Mat4 | null"],
     NullableNodeCamera: ["NodeCamera | null", "NodeCameraInput | null"],
     Entity: ["c.Entity", "c.EntityInput"],
@@ -17,7 +17,7 @@ export const spelledTypes = {
 
 /** A field's type, where the schema's is too wide. Other 64-bit integers are below 2^53, and so are numbers. */
 export function refinedType(table, { name, type }) {
-    if (type === "string" && (name === "data" || name === "json" || (table === "Obstacle" && name === "value"))) {
+    if (type === "string" && (name === "data" || (table === "Obstacle" && name === "value"))) {
         return "json";
     }
     return type === "ulong" && (table === "Identity" || name === "epoch") ? "bigint" : type;

@@ -4,7 +4,7 @@ import {
     type Command,
     DioramaError,
     type EntityInput,
-    type HeldLock,
+    type Lease,
     type Properties,
     type SceneNode,
     type Shape,
@@ -76,7 +76,7 @@ function claimName(wanted: string, taken: Set<string>): string {
 const namesUnder = (parent: SceneNode | null) => new Set(parent?.children.map((child) => child.name));
 
 export class Edits {
-    readonly #held = new Map<number, HeldLock>();
+    readonly #held = new Map<number, Lease>();
     #cut: readonly SceneNode[] = [];
 
     constructor(private readonly session: Session) {}
@@ -138,7 +138,7 @@ export class Edits {
 
     /** The nodes stay where they are in the world. */
     reparent(nodes: readonly SceneNode[], parent: SceneNode): void {
-        const moved = nodes.filter((node) => node.alive && node.parent !== parent);
+        const moved = nodes.filter((node) => node.exists && node.parent !== parent);
         const commands = moved.map(({ id }): Command => ({
             op: "reparent",
             node: id,
@@ -179,7 +179,7 @@ export class Edits {
         this.#held.set(node.id, lock);
         const reason = await lock.ended;
         this.#held.delete(node.id);
-        if (reason && node.alive)
+        if (reason && node.exists)
             notify(`Your lock on “${nameOf(node)}” has ended. ${explain(reason, client.replica)}`, "failure");
     }
 

@@ -58,7 +58,7 @@ export class Session {
 
     constructor(readonly client: Client) {
         this.status = signal(client.status);
-        client.on("status", (status) => (this.status.value = status));
+        client.on("connection", (status) => (this.status.value = status));
         client.on("roster", (roster) => this.#meet(roster));
         client.on("update", (update) => this.#follow(update));
         this.selection.subscribe(() => this.#share());
@@ -149,8 +149,8 @@ export class Session {
 
     #follow({ created, changed, destroyed, left }: Update): void {
         const lost = destroyed.length + left.length > 0;
-        if (lost && this.selection.value.some((node) => !node.alive)) {
-            this.selection.value = this.selection.value.filter((node) => node.alive);
+        if (lost && this.selection.value.some((node) => !node.exists)) {
+            this.selection.value = this.selection.value.filter((node) => node.exists);
         }
         this.#outlineChanged ||=
             lost ||

@@ -95,7 +95,7 @@ test("names, metadata, users and versions that look like markup are shown as tex
     const text = '<img src=x onerror="alert(1)"><b>&amp;';
     const client = await studio.scene(t, [{ op: "create", name: text, metadata: { [text]: text, ["__proto__"]: 1 } }]);
     const { id } = client.replica.get(text);
-    await client.history.nameVersion(text);
+    await client.history.createVersion(text);
     client.setPresence({ name: text, selection: [id] });
     const { token } = await admin().createToken({ user: "Ada", role: "editor" });
     const editor = await EditorPage.open(t, studio, client, { link: `&token=${token}` });

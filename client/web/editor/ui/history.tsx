@@ -114,7 +114,9 @@ function Timeline({ workspace: { session, viewport } }: { workspace: Workspace }
         if (past && wanted.current === revision) session.past.value = past;
     };
     const name = async (fields: FormData) => {
-        if (await session.attempt("name the version", () => client.history.nameVersion(textOf(fields, "name"), shown)))
+        if (
+            await session.attempt("name the version", () => client.history.createVersion(textOf(fields, "name"), shown))
+        )
             form.current?.reset();
         refresh();
     };

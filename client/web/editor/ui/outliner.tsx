@@ -59,7 +59,7 @@ export function Outliner({ workspace }: { workspace: Workspace }) {
     void session.changes.value;
 
     const setOpened = (node: SceneNode, opened: boolean) =>
-        setOpen(new Set(opened ? [...open, node] : [...open].filter((other) => other !== node && other.alive)));
+        setOpen(new Set(opened ? [...open, node] : [...open].filter((other) => other !== node && other.exists)));
     // A node that is picked in the viewport, or moved, opens its ancestors and scrolls into view.
     const unrevealed = useRef<SceneNode | undefined>(undefined);
     useLayoutEffect(() => {

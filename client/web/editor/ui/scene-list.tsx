@@ -1,6 +1,6 @@
 import { Boxes, Plus, Search, Trash2 } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Caller, SceneListing, SceneSettings } from "../../src/index.js";
+import type { Caller, SceneInfo, SceneSettings } from "../../src/index.js";
 import { notify } from "../model/notices.js";
 import { daemon, fragmentOf, token } from "../model/visitor.js";
 import { counted, explain } from "../model/wording.js";
@@ -12,7 +12,7 @@ const mostListed = 200;
 const failure = (verb: string) => (error: unknown) => notify(`Cannot ${verb}. ${explain(error)}`, "failure");
 
 export function SceneList({ caller }: { caller: Caller }) {
-    const [scenes, setScenes] = useState<SceneListing[]>();
+    const [scenes, setScenes] = useState<SceneInfo[]>();
     const [search, setSearch] = useState("");
     const [doomed, setDoomed] = useState<string>();
     const load = () => void daemon().listScenes().then(setScenes, failure("list the scenes"));
@@ -25,7 +25,7 @@ export function SceneList({ caller }: { caller: Caller }) {
 
     const create = (fields: FormData) => {
         const clock = textOf(fields, "clock") as SceneSettings["clock"];
-        const open = ({ name }: SceneListing) => (location.hash = fragmentOf({ scene: name }));
+        const open = ({ name }: SceneInfo) => (location.hash = fragmentOf({ scene: name }));
         daemon().createScene(textOf(fields, "name"), { clock }).then(open, failure("create the scene"));
     };
     const isAdmin = caller.role === "admin" && !caller.subtree;

@@ -1,6 +1,6 @@
 // Where the JSON spelling of a value differs from its table in the schemas.
 import { layouts } from "../generated/layouts.js";
-import { choice, isObject, Misfit, mustBe, objectOf } from "./checks.js";
+import { choice, isObject, jsonText, Misfit, mustBe, objectOf } from "./checks.js";
 
 type Values = Record<string, unknown>;
 
@@ -58,7 +58,7 @@ function ref(value: unknown): Values {
 
 function metadata(value: unknown): Values {
     const given = Object.entries(objectOf(value)).filter(([, json]) => json !== undefined);
-    return { entries: given.map(([key, json]) => ({ key, json })) };
+    return { entries: given.map(([key, json]) => ({ key, json: jsonText(json) })) };
 }
 
 const nullable = (value: unknown) => ({ value: value ?? undefined });
@@ -97,7 +97,7 @@ export function isWrapper(type: string): boolean {
 export function fromTable(type: string, table: Values): unknown {
     switch (type) {
         case "Metadata":
-            return Object.fromEntries((table.entries as Values[]).map(({ key, json }) => [key as string, json]));
+            return table.entries;
         case "Entities":
             // An entity of a type from a later version is left out.
             return (table.items as unknown[]).filter(Boolean);

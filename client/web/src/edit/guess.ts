@@ -3,9 +3,9 @@
 import { asReceived } from "../codec/writer.js";
 import type { Command, CommandOf, Properties } from "../commands.js";
 import { DioramaError } from "../errors.js";
-import type { Attributes } from "../generated/schema.js";
+import type { Attributes, MetadataEntry } from "../generated/schema.js";
 import { rounded, times, unit } from "../math/vector.js";
-import { defaultState, type Node } from "../replica/node.js";
+import { defaultState, parseMetadata, type Node } from "../replica/node.js";
 import type { Tree } from "../replica/tree.js";
 import type { Metadata, Ref } from "../values.js";
 import { attach, detach, moveEntity, setEntity } from "./entities.js";
@@ -49,7 +49,7 @@ function mergedAttributes(old: Attributes, properties: Properties): Attributes {
 }
 
 function mergedMetadata(old: Metadata, given: Metadata): Metadata {
-    const entries = Object.entries({ ...old, ...(asReceived("Metadata", given) as Metadata) });
+    const entries = Object.entries({ ...old, ...parseMetadata(asReceived("Metadata", given) as MetadataEntry[]) });
     return Object.fromEntries(entries.filter(([, value]) => value !== null));
 }
 
@@ -95,7 +95,7 @@ export class Guess {
                 return Array.from(command.nodes).forEach((id, row) => this.set(this.movable(id), poseOf(command, row)));
             case "destroy_many":
                 for (const node of Array.from(command.nodes, (id) => this.movable(id)))
-                    if (node.alive) tree.remove(node);
+                    if (node.exists) tree.remove(node);
                 return;
             case "attach":
                 return attach(tree, command);

@@ -2,7 +2,7 @@ import type { EntityInput, Properties } from "../commands.js";
 import type { Receipt } from "../generated/schema.js";
 import type { Json, Mat4, Quat, Vec3 } from "../values.js";
 import { step, type RequestOptions } from "./requests.js";
-import type { SceneListing, Server } from "./server.js";
+import type { SceneInfo, Server } from "./server.js";
 
 /** A revision number, or the name of a version. */
 export type RevisionRef = number | string;
@@ -83,7 +83,7 @@ export class SceneHistory {
     }
 
     /** Keeps a revision, by default the present one, under a name. */
-    async nameVersion(name: string, revision?: RevisionRef): Promise<Version> {
+    async createVersion(name: string, revision?: RevisionRef): Promise<Version> {
         return this.ask("PUT", `versions/${step(name)}`, { body: { revision } });
     }
 
@@ -97,7 +97,7 @@ export class SceneHistory {
     }
 
     /** Makes a new scene that starts as this one is, or was. */
-    fork(name: string, revision?: RevisionRef): Promise<SceneListing> {
+    fork(name: string, revision?: RevisionRef): Promise<SceneInfo> {
         return this.ask("POST", "fork", { body: { name, revision } });
     }
 

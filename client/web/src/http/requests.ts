@@ -1,4 +1,6 @@
-import { DioramaError, messageOf } from "../errors.js";
+import { mayPass, noneServed } from "../addresses.js";
+import { DioramaError, errorFrom, messageOf } from "../errors.js";
+import { limits } from "../limits.js";
 
 export interface RequestOptions {
     query?: Record<string, string | number | undefined>;
@@ -13,56 +15,62 @@ export function step(name: string | number): string {
     return encodeURIComponent(name);
 }
 
-/** The daemon's address, ending in a slash. In a web page it defaults to the page's own origin. */
-export function parseAddress(address?: string): URL {
-    const page = typeof location === "object" && /^https?:$/.test(location.protocol) ? location.origin : undefined;
-    const text = address ?? page ?? "http://127.0.0.1:7400";
-    const whole = text.includes("://") ? text.replace(/^ws/, "http") : `http://${text}`;
-    try {
-        const url = new URL(whole.replace(/\/?$/, "/"));
-        if (/^https?:$/.test(url.protocol)) return url;
-    } catch {
-        // It is refused below.
-    }
-    throw new DioramaError("invalid_argument", `${JSON.stringify(text)} is not an http, https, ws or wss address`);
-}
-
 function refusal(status: number, body: Uint8Array): DioramaError {
     try {
         const { error } = JSON.parse(new TextDecoder().decode(body)) as { error: DioramaError };
-        if (typeof error.code === "string") return DioramaError.from(error);
+        if (typeof error.code === "string") return errorFrom(error);
     } catch {
         // It comes from something else, such as a proxy.
     }
     return new DioramaError("unavailable", `the server answered with the HTTP status ${status}`);
 }
 
-/** Makes the requests under one daemon's /v1. */
+async function exchange(url: URL, request: RequestInit): Promise<Uint8Array> {
+    let response, answer;
+    try {
+        response = await fetch(url, request);
+        answer = new Uint8Array(await response.arrayBuffer());
+    } catch (error) {
+        throw new DioramaError("unavailable", `cannot reach ${url.origin}: ${messageOf(error)}`);
+    }
+    if (!response.ok) throw refusal(response.status, answer);
+    return answer;
+}
+
+/** Whether a daemon is ready, or else why it did not say. */
+async function probe(address: URL): Promise<boolean | DioramaError> {
+    try {
+        const signal = AbortSignal.timeout(limits.clusterSilenceMs);
+        const response = await fetch(new URL("readyz", address), { signal });
+        await response.arrayBuffer();
+        return response.status < 500;
+    } catch (error) {
+        return new DioramaError("unavailable", `cannot reach ${address.origin}: ${messageOf(error)}`);
+    }
+}
+
+/** Makes requests under /v1. Of several daemons it asks the first that is ready, and sends only a GET twice. */
 export class Requests {
     constructor(
-        private readonly address: URL,
+        /** The one that was last ready comes first. */
+        private addresses: readonly URL[],
         private readonly token: string | undefined,
     ) {}
 
     async bytes(method: string, path: string, { query = {}, body }: RequestOptions = {}): Promise<Uint8Array> {
-        const url = new URL(`v1/${path}`, this.address);
-        for (const [name, value] of Object.entries(query)) {
-            if (value !== undefined) url.searchParams.set(name, String(value));
-        }
         const binary = body instanceof Uint8Array;
         const headers: Record<string, string> = {};
         if (this.token) headers.Authorization = `Bearer ${this.token}`;
         if (body) headers["Content-Type"] = binary ? "application/octet-stream" : "application/json";
 
-        let response, answer;
-        try {
-            response = await fetch(url, { method, headers, body: binary ? (body as BodyInit) : JSON.stringify(body) });
-            answer = new Uint8Array(await response.arrayBuffer());
-        } catch (error) {
-            throw new DioramaError("unavailable", `cannot reach ${this.address.origin}: ${messageOf(error)}`);
-        }
-        if (!response.ok) throw refusal(response.status, answer);
-        return answer;
+        const send = (address: URL) => {
+            const url = new URL(`v1/${path}`, address);
+            for (const [name, value] of Object.entries(query)) {
+                if (value !== undefined) url.searchParams.set(name, String(value));
+            }
+            return exchange(url, { method, headers, body: binary ? (body as BodyInit) : JSON.stringify(body) });
+        };
+        return this.addresses.length === 1 ? send(this.addresses[0]) : this.sendToAny(send, method === "GET");
     }
 
     async json<Reply>(method: string, path: string, options?: RequestOptions): Promise<Reply> {
@@ -70,7 +78,29 @@ export class Requests {
         try {
             return JSON.parse(text) as Reply;
         } catch {
-            throw new DioramaError("malformed", `${this.address.origin} did not answer as a Diorama daemon does`);
+            throw new DioramaError("malformed", `${this.addresses[0].origin} did not answer as a Diorama daemon does`);
         }
+    }
+
+    private async sendToAny(send: (address: URL) => Promise<Uint8Array>, repeatable: boolean): Promise<Uint8Array> {
+        const failures: DioramaError[] = [];
+        let unready: URL | undefined;
+        for (const address of this.addresses) {
+            // A frozen daemon's socket still takes a request, and nobody could then tell whether it will be applied.
+            const ready = await probe(address);
+            if (ready === false) unready = address;
+            if (ready instanceof DioramaError) failures.push(ready);
+            if (ready !== true) continue;
+            this.addresses = [address, ...this.addresses.filter((other) => other !== address)];
+            try {
+                return await send(address);
+            } catch (error) {
+                if (!repeatable || !(error instanceof DioramaError && mayPass(error))) throw error;
+                failures.push(error);
+            }
+        }
+        // It may still serve this request, and otherwise it says why not.
+        if (unready) return send(unready);
+        throw noneServed(failures);
     }
 }

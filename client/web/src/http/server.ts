@@ -1,15 +1,19 @@
+import { parseAddresses } from "../addresses.js";
 import type { Role, SceneSettings, SceneSettingsInput } from "../generated/schema.js";
 import type { AssetId } from "../values.js";
-import { parseAddress, Requests, step } from "./requests.js";
+import { Requests, step } from "./requests.js";
 
 export interface ServerOptions {
-    /** By default the page's own origin, or outside a page http://127.0.0.1:7400. */
-    server?: string;
+    /**
+     * By default the page's own origin, or outside a page http://127.0.0.1:7400.
+     * For a cluster, give several: as a list, or with commas between them. They are tried in turn.
+     */
+    server?: string | readonly string[];
     /** Needed if the daemon has tokens on. Space around it, such as a file's last newline, is ignored. */
     token?: string;
 }
 
-export interface SceneListing extends SceneSettings {
+export interface SceneInfo extends SceneSettings {
     readonly name: string;
 }
 
@@ -30,21 +34,23 @@ export interface Caller extends Omit<Grant, "user" | "role"> {
 
 /** The daemon's scenes, assets and tokens, over HTTP. It holds no connection. */
 export class Server {
-    readonly address: URL;
+    /** As the option `server` takes it. Several have commas between them. */
+    readonly address: string;
     /** For the routes that have no method here. */
     readonly http: Requests;
 
     constructor({ server, token }: ServerOptions = {}) {
-        this.address = parseAddress(server);
-        this.http = new Requests(this.address, token?.trim());
+        const addresses = parseAddresses(server);
+        this.address = addresses.map(({ href }) => href.slice(0, -1)).join();
+        this.http = new Requests(addresses, token?.trim());
     }
 
-    async listScenes(): Promise<SceneListing[]> {
-        return (await this.http.json<{ scenes: SceneListing[] }>("GET", "scenes")).scenes;
+    async listScenes(): Promise<SceneInfo[]> {
+        return (await this.http.json<{ scenes: SceneInfo[] }>("GET", "scenes")).scenes;
     }
 
     /** A scene that exists keeps its own settings. */
-    async createScene(name: string, settings: SceneSettingsInput = {}): Promise<SceneListing & { created: boolean }> {
+    async createScene(name: string, settings: SceneSettingsInput = {}): Promise<SceneInfo & { created: boolean }> {
         return this.http.json("PUT", `scenes/${step(name)}`, { body: settings });
     }
 

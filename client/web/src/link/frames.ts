@@ -1,7 +1,7 @@
 import type { FrameStream } from "../api.js";
 import { encodeFrame } from "../codec/frames.js";
 import { deferred } from "../deferred.js";
-import { DioramaError } from "../errors.js";
+import { type DioramaError, errorFrom } from "../errors.js";
 import type { Message, MessageInput, Picture, Rendered, ShotInput } from "../generated/schema.js";
 import { reportMistake } from "../listeners.js";
 import type { Feature, Session } from "./session.js";
@@ -48,7 +48,7 @@ export class Watch implements FrameStream, Feature {
 
     received({ type, value }: Message): void {
         if (type === "Rendered" && value.request === this.request) void this.show(value);
-        if (type === "Failure" && value.request === this.request) this.closed(DioramaError.from(value.error));
+        if (type === "Failure" && value.request === this.request) this.closed(errorFrom(value.error));
     }
 
     closed(reason: DioramaError | undefined): void {

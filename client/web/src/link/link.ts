@@ -3,6 +3,7 @@ import { decodeFrame, encodeFrame } from "../codec/frames.js";
 import { DioramaError, messageOf } from "../errors.js";
 import type { Message } from "../generated/schema.js";
 import { limits } from "../limits.js";
+import { Rotation } from "./rotation.js";
 
 /** What a browser's WebSocket and that of the package `ws` have in common. */
 export interface Socket {
@@ -26,24 +27,31 @@ export interface LinkOwner {
 }
 
 const firstRetryMs = 50;
-const longestRetryMs = 2000;
+const longestRetryMs = 500;
+const beatMs = 500;
 const heartbeat = () => encodeFrame({ type: "Heartbeat", value: {} });
 
 export class Link {
     private socket: Socket | undefined;
     private open = false;
     private timer: ReturnType<typeof setTimeout> | undefined;
-    private heardAt = 0;
+    private readonly rotation: Rotation;
+    private url = "";
+    private silentMs = 0;
     private sentAt = 0;
     private retryMs = firstRetryMs;
 
     constructor(
-        private readonly url: string,
+        addresses: readonly URL[],
         private readonly dialler: Dial,
         private readonly owner: LinkOwner,
-    ) {}
+    ) {
+        this.rotation = new Rotation(addresses);
+    }
 
+    /** Connects to the next address. */
     dial(): void {
+        this.url = new URL("v1/ws", this.rotation.next(performance.now())).href.replace(/^http/, "ws");
         let socket: Socket;
         try {
             socket = this.socket = this.dialler(this.url);
@@ -61,7 +69,8 @@ export class Link {
             if (current())
                 this.giveUp(`${this.open ? "lost the connection to" : "cannot connect to"} ${this.url}${detail}`);
         });
-        this.timer = setTimeout(() => this.giveUp(`no answer from ${this.url}`), limits.handshakeMs);
+        this.silentMs = 0;
+        this.timer = setTimeout(() => this.watch(), beatMs);
     }
 
     /** Waits longer each time, until `proved`. The jitter spreads out the clients of a daemon that restarts. */
@@ -92,18 +101,19 @@ export class Link {
 
     private greet(): void {
         this.open = true;
-        this.heardAt = this.sentAt = performance.now();
-        clearTimeout(this.timer);
-        this.watch();
+        this.silentMs = 0;
         this.owner.opened();
     }
 
+    /** It counts beats and not the clock, so that a page that was busy or asleep does not blame the server. */
     private watch(): void {
-        if (performance.now() - this.heardAt >= limits.silenceMs) {
-            return this.giveUp(`the server was silent for ${limits.silenceMs / 1000} s`);
+        const patienceMs = this.rotation.patienceMs ?? (this.open ? limits.silenceMs : limits.handshakeMs);
+        if ((this.silentMs += beatMs) > patienceMs) {
+            this.rotation.noteSilence(performance.now());
+            return this.giveUp(`${this.url} was silent for ${patienceMs / 1000} s`);
         }
         this.keepAlive();
-        this.timer = setTimeout(() => this.watch(), limits.heartbeatMs / 5);
+        this.timer = setTimeout(() => this.watch(), beatMs);
     }
 
     private keepAlive(): void {
@@ -111,7 +121,7 @@ export class Link {
     }
 
     private receive(data: unknown): void {
-        this.heardAt = performance.now();
+        this.silentMs = 0;
         // A hidden tab's timers may fire only once a minute, but its messages still arrive.
         this.keepAlive();
         const frame = data instanceof ArrayBuffer ? new Uint8Array(data) : new Uint8Array();

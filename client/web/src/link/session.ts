@@ -1,8 +1,9 @@
 // A client's life across connections: greeting, routing each message, reconnecting and closing.
+import { mayPass, noneServed } from "../addresses.js";
 import type { ClientEvents, ClientOptions, ConnectionStatus } from "../api.js";
 import { encodeFrame } from "../codec/frames.js";
 import { emptyTable } from "../codec/reader.js";
-import { DioramaError } from "../errors.js";
+import { DioramaError, errorFrom } from "../errors.js";
 import type { Delta, Failure, Message, MessageInput, Welcome } from "../generated/schema.js";
 import { Listeners } from "../listeners.js";
 import { Link, type Dial, type LinkOwner } from "./link.js";
@@ -19,6 +20,8 @@ export interface Feature {
     welcomed?(stranger: boolean): void;
     /** A message that answers nothing in the outbox. */
     received?(message: Message): void;
+    /** The connection has ended, and another will be tried. */
+    lost?(cause: DioramaError): void;
     closed?(reason: DioramaError | undefined): void;
 }
 
@@ -35,23 +38,25 @@ export class Session implements LinkOwner {
     private readonly link: Link;
     private wasConnected = false;
     private subscription = 0;
+    /** Why each address so far did not give the first connection. */
+    private readonly firstFailures: DioramaError[] = [];
 
     constructor(
         private readonly options: ClientOptions,
-        address: URL,
+        private readonly addresses: readonly URL[],
         dial: Dial,
     ) {
         this.stream = new Stream(options, this.listeners, (message) => this.send(message));
-        this.link = new Link(new URL("v1/ws", address).href.replace(/^http/, "ws"), dial, this);
+        this.link = new Link(addresses, dial, this);
     }
 
-    /** Resolves once the replica holds its view. The first connection is not tried again. */
+    /** Resolves once the replica holds its view. The first connection is tried once at each address. */
     async start(): Promise<void> {
         // Options that cannot be written are refused here, and not inside an event handler.
         encodeFrame(this.hello());
         encodeFrame(this.stream.subscription(0, this.options.view));
         await new Promise<void>((resolve, reject) => {
-            const stop = this.listeners.add("status", ({ reason }) => {
+            const stop = this.listeners.add("connection", ({ reason }) => {
                 stop();
                 if (reason) reject(reason);
                 else resolve();
@@ -101,7 +106,7 @@ export class Session implements LinkOwner {
         this.outbox.abandon(() => true, this.closedError());
         this.stream.close(this.closedError());
         for (const feature of [...this.features]) feature.closed?.(reason);
-        this.listeners.tell("status", this.status);
+        this.listeners.tell("connection", this.status);
     }
 
     opened(): void {
@@ -117,7 +122,7 @@ export class Session implements LinkOwner {
             case "Applied":
                 return void this.outbox.answer(message.value.sequence, message);
             case "Refused":
-                return void this.outbox.answer(message.value.sequence, DioramaError.from(message.value.error));
+                return void this.outbox.answer(message.value.sequence, errorFrom(message.value.error));
             case "Durable":
                 return this.outbox.settleUpTo(message.value.sequence);
             case "Delta":
@@ -130,7 +135,8 @@ export class Session implements LinkOwner {
     }
 
     lost(cause: DioramaError): void {
-        if (!this.wasConnected || this.options.reconnect === false) return this.close(cause);
+        const reason = this.reasonToClose(cause);
+        if (reason) return this.close(reason);
         const news = this.status.state === "connected";
         this.open = false;
         this.status = { state: "connecting", reason: cause };
@@ -138,7 +144,14 @@ export class Session implements LinkOwner {
         this.link.redial();
         this.stream.disconnect();
         this.outbox.disconnect(cause);
-        if (news) this.listeners.tell("status", this.status);
+        for (const feature of [...this.features]) feature.lost?.(cause);
+        if (news) this.listeners.tell("connection", this.status);
+    }
+
+    private reasonToClose(cause: DioramaError): DioramaError | undefined {
+        if (this.wasConnected) return this.options.reconnect === false ? cause : undefined;
+        if (!mayPass(cause)) return cause;
+        return this.firstFailures.push(cause) < this.addresses.length ? undefined : noneServed(this.firstFailures);
     }
 
     private closedError(): DioramaError {
@@ -146,7 +159,7 @@ export class Session implements LinkOwner {
     }
 
     private hello(): MessageInput {
-        const { scene, user, token, create } = this.options;
+        const { scene, user, token, create, readOnly } = this.options;
         // A stored scene that has gone was deleted on purpose. An in-memory one may merely have ended with its daemon.
         const mayCreate = create && (!this.wasConnected || this.welcome.settings.in_memory);
         const settings = create === true ? {} : create;
@@ -157,6 +170,7 @@ export class Session implements LinkOwner {
             user,
             token: token?.trim(),
             identity,
+            read_only: readOnly,
             create: (mayCreate && settings) || undefined,
         };
         return { type: "Hello", value };
@@ -192,7 +206,7 @@ export class Session implements LinkOwner {
         this.wasConnected = true;
         this.link.proved();
         this.status = { state: "connected" };
-        this.listeners.tell("status", this.status);
+        this.listeners.tell("connection", this.status);
     }
 
     private takeDelta(chunk: Delta, bytes: number): void {
@@ -206,9 +220,9 @@ export class Session implements LinkOwner {
 
     private failed(message: { type: "Failure"; value: Failure }): void {
         const { request } = message.value;
-        const error = DioramaError.from(message.value.error);
+        const error = errorFrom(message.value.error);
         if (request === 0 || request === this.subscription) {
-            if (error.code === "unavailable" || error.code === "timed_out") this.lost(error);
+            if (mayPass(error)) this.lost(error);
             else this.close(error);
         } else if (!this.outbox.answer(request, error)) {
             for (const feature of this.features) feature.received?.(message);

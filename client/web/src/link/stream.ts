@@ -52,7 +52,7 @@ export class Stream {
     }
 
     subscription(request: number, roots: readonly Ref[] | undefined, resume?: ResumePoint): MessageInput {
-        const { encoding = "packed", compress = true, rate } = this.options;
+        const { encoding = "packed", compress, rate } = this.options;
         return { type: "Subscribe", value: { request, roots, resume, encoding, compress, rate } };
     }
 

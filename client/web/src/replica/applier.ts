@@ -2,7 +2,7 @@
 import { PackedDecoder, type PoseColumn } from "../codec/packed.js";
 import type { Changes, Delta } from "../generated/schema.js";
 import type { Quat, Vec3 } from "../values.js";
-import { defaultState, type Node, type NodeState } from "./node.js";
+import { defaultState, type Node, type NodeState, parseMetadata } from "./node.js";
 import type { Tree } from "./tree.js";
 
 /** Above any that a server binds. */
@@ -49,7 +49,7 @@ export class Applier {
 
     private nodeOf(handle: number): Node {
         const node = this.handles[handle];
-        return node?.alive ? node : misfit("use a handle that is not bound");
+        return node?.exists ? node : misfit("use a handle that is not bound");
     }
 
     private bind({ bound }: Changes): Node[] {
@@ -82,7 +82,7 @@ export class Applier {
         this.setPoses({ field: "orientation", ...changes.orientations });
         this.setPoses({ field: "scale", ...changes.scales });
         this.setColumn(changes.attributes, (attributes) => ({ attributes }));
-        this.setColumn(changes.metadata, (metadata) => ({ metadata }));
+        this.setColumn(changes.metadata, (entries) => ({ metadata: parseMetadata(entries), metadataText: entries }));
         this.setColumn(changes.entities, (entities) => ({ entities }));
     }
 

@@ -1,9 +1,9 @@
 import { emptyTable } from "../codec/reader.js";
 import type { Entity } from "../commands.js";
-import type { Attributes } from "../generated/schema.js";
+import type { Attributes, MetadataEntry } from "../generated/schema.js";
 import { noRotation } from "../math/vector.js";
 import type { SceneNode } from "../scene.js";
-import type { Metadata, Quat, Vec3 } from "../values.js";
+import type { Json, Metadata, Quat, Vec3 } from "../values.js";
 import { worldOf, worldParts, worldPosition, type World } from "./world.js";
 
 /** All of a node's local values. An edit replaces the whole, so keeping the old one is all that undoing it takes. */
@@ -16,6 +16,8 @@ export interface NodeState {
     readonly scale: Vec3;
     readonly attributes: Attributes;
     readonly metadata: Metadata;
+    /** As the server last sent it. A view's hash needs the very text, which parsing loses. */
+    readonly metadataText: readonly MetadataEntry[];
     readonly entities: readonly Entity[];
 }
 
@@ -28,6 +30,7 @@ export const defaultState: NodeState = {
     scale: Object.freeze([1, 1, 1] as const),
     attributes: emptyTable("Attributes") as unknown as Attributes,
     metadata: Object.freeze({}),
+    metadataText: Object.freeze([]),
     entities: Object.freeze([]),
 };
 
@@ -42,8 +45,13 @@ export function changed(state: NodeState, values: Partial<NodeState>): NodeState
         scale: values.scale ?? state.scale,
         attributes: values.attributes ?? state.attributes,
         metadata: values.metadata ?? state.metadata,
+        metadataText: values.metadataText ?? state.metadataText,
         entities: values.entities ?? state.entities,
     };
+}
+
+export function parseMetadata(entries: readonly MetadataEntry[]): Metadata {
+    return Object.fromEntries(entries.map(({ key, json }) => [key, JSON.parse(json) as Json]));
 }
 
 const noChildren: readonly Node[] = Object.freeze([]);
@@ -51,7 +59,7 @@ const noChildren: readonly Node[] = Object.freeze([]);
 /** Only its Tree changes it. */
 export class Node implements SceneNode {
     state = defaultState;
-    alive = false;
+    exists = false;
     /** What listeners know of it, and whether it has been edited since. */
     reported: NodeState | undefined;
     touched = false;

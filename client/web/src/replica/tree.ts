@@ -132,15 +132,15 @@ export class Tree implements Replica {
         for (const node of this.touched.splice(0)) {
             const before = node.reported;
             if (!before) {
-                if (node.alive) update.created.push(node);
-            } else if (!node.alive) {
+                if (node.exists) update.created.push(node);
+            } else if (!node.exists) {
                 (this.outOfView.has(node) ? update.left : update.destroyed).push(node);
             } else {
                 const fields: NodeField[] = [];
                 node.state = compare(before, node.state, fields);
                 if (fields.length > 0) update.changed.push({ node, fields });
             }
-            node.reported = node.alive ? node.state : undefined;
+            node.reported = node.exists ? node.state : undefined;
             node.touched = false;
         }
         this.removed.clear();
@@ -150,7 +150,7 @@ export class Tree implements Replica {
 
     /** With no state, the node leaves the tree. */
     private put(node: Node, next: NodeState | undefined): void {
-        const last = node.alive ? node.state : undefined;
+        const last = node.exists ? node.state : undefined;
         if (!node.touched) this.touched.push(node);
         node.touched = true;
         this.journal?.nodes.push(node);
@@ -159,7 +159,7 @@ export class Tree implements Replica {
         const renamed = last?.name !== next?.name;
         if (last && renamed) this.names?.remove(node);
         node.state = next ?? node.state;
-        node.alive = next !== undefined;
+        node.exists = next !== undefined;
         if (next && renamed) this.names?.add(node);
 
         if (!next) {

@@ -74,7 +74,7 @@ export class SceneBinding {
                 this.#scenery.tracker.note(update);
                 if (this.#outdated) onChange();
             }),
-            source.on?.("status", ({ state }) => {
+            source.on?.("connection", ({ state }) => {
                 if (state !== "connected") return;
                 this.#assets.forgive();
                 retry();

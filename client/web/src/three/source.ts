@@ -40,6 +40,6 @@ export interface SceneSource {
     /** Absent if the scene never changes. */
     on?: {
         (name: "update", listener: (update: DrawnUpdate) => void): () => void;
-        (name: "status", listener: (status: ConnectionStatus) => void): () => void;
+        (name: "connection", listener: (status: ConnectionStatus) => void): () => void;
     };
 }

@@ -48,9 +48,14 @@ export class Lab {
         return client;
     }
 
-    async joinByProxy(options: Partial<ClientOptions> = {}): Promise<[Client, Proxy]> {
+    async proxy(): Promise<Proxy> {
         const proxy = await Proxy.start(this.daemon.url);
         this.opened.push(proxy);
+        return proxy;
+    }
+
+    async joinByProxy(options: Partial<ClientOptions> = {}): Promise<[Client, Proxy]> {
+        const proxy = await this.proxy();
         return [await this.join({ ...options, server: proxy.url }), proxy];
     }
 
@@ -111,7 +116,7 @@ export function until(client: Client, name: keyof ClientEvents, holds: () => unk
 }
 
 export const untilState = (client: Client, state: Client["status"]["state"]) =>
-    until(client, "status", () => client.status.state === state);
+    until(client, "connection", () => client.status.state === state);
 
 /** A list that gathers each such event's value. */
 export function gather<Name extends keyof ClientEvents>(client: Client, name: Name): ClientEvents[Name][0][] {

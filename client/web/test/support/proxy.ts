@@ -6,6 +6,8 @@ export class Proxy {
     url = "";
     /** Bytes that the daemon has sent, whether or not they were passed on. */
     bytesDown = 0;
+    /** A connection on which the client has sent this text ends as soon as the daemon answers. */
+    loseAnswersTo: string | undefined;
     private readonly sockets = new Set<Socket>();
     private readonly held = {
         up: undefined as (() => void)[] | undefined,
@@ -57,6 +59,11 @@ export class Proxy {
         if (this.refusing) return void client.destroy();
         const daemon = connect(Number(this.target.port), this.target.hostname);
         daemon.on("data", (bytes) => (this.bytesDown += bytes.length));
+        client.on("data", (bytes) => {
+            if (this.loseAnswersTo && bytes.includes(this.loseAnswersTo)) {
+                daemon.prependListener("data", () => client.destroy());
+            }
+        });
         this.relay(client, daemon, "up");
         this.relay(daemon, client, "down");
     }
