@@ -8,18 +8,24 @@ scene.show()
 """
 
 from . import actions, rotations
+from ._batch import Batch, Receipt
+from ._connect import connect
+from ._daemon import Daemon, find_daemon, start
+from ._entities import Camera, Emitter, Entity, Light, Mesh, Sprite, Varied
+from ._history import Diff, History, HistoryEntry, HistoryPage, Version
 from ._listeners import Listener
+from ._node import Node, NodeRef
 from ._replica.tracker import Update
 from ._replica.values import NodeCamera
-from ._scene.animation import Clock, Track
+from ._scene.animation import ClipInfo, SceneClock, Track
 from ._scene.base import NodeArrays
-from ._scene.callbacks import Change, Event
-from ._scene.collaboration import Lease, Lock, Participant
+from ._scene.callbacks import Event, NodeChange
+from ._scene.collaboration import Lease, Lock, Participant, Pose, Presence, Roster
 from ._scene.pictures import Hit, Picture, Shot
+from ._scene.scene import Scene
 from ._scene.transfers import ModelWarning
-from .batch import Batch, Receipt
-from .daemon import Daemon, find_daemon, start
-from .entities import Camera, Emitter, Entity, Light, Mesh, Sprite, Varied
+from ._server import Caller, SceneInfo, SceneSettings, Server, Token
+from ._session import ConnectionStatus
 from .errors import (
     AmbiguousName,
     CallbackError,
@@ -41,16 +47,16 @@ from .errors import (
     Unavailable,
     Unsupported,
 )
-from .node import Node, NodeRef
-from .scene import Scene, SceneInfo, connect, delete_scene, list_scenes
 
 __version__ = "0.1.0"
 
 __all__ = [
-    "AmbiguousName", "Batch", "CallbackError", "Camera", "Change", "Clock", "Conflict", "Cycle", "Daemon", "Damaged",
-    "DioramaError", "Emitter", "Entity", "Event", "Expired", "Forbidden", "Hit", "InvalidArgument", "Lease", "Light",
-    "LimitExceeded", "Listener", "Lock", "Locked", "Malformed", "Mesh", "ModelWarning", "Node", "NodeArrays",
-    "NodeCamera", "NodeRef", "NotFound", "Obstacle", "Participant", "Picture", "Receipt", "Scene", "SceneInfo", "Shot",
-    "SingularTransform", "Sprite", "TimedOut", "Track", "Unauthorized", "Unavailable", "Unsupported", "Update",
-    "Varied", "actions", "connect", "delete_scene", "find_daemon", "list_scenes", "rotations", "start",
+    "AmbiguousName", "Batch", "CallbackError", "Caller", "Camera", "ClipInfo", "Conflict", "ConnectionStatus", "Cycle",
+    "Daemon", "Damaged", "Diff", "DioramaError", "Emitter", "Entity", "Event", "Expired", "Forbidden", "History",
+    "HistoryEntry", "HistoryPage", "Hit", "InvalidArgument", "Lease", "Light", "LimitExceeded", "Listener", "Lock",
+    "Locked", "Malformed", "Mesh", "ModelWarning", "Node", "NodeArrays", "NodeCamera", "NodeChange", "NodeRef",
+    "NotFound", "Obstacle", "Participant", "Picture", "Pose", "Presence", "Receipt", "Roster", "Scene", "SceneClock",
+    "SceneInfo", "SceneSettings", "Server", "Shot", "SingularTransform", "Sprite", "TimedOut", "Token", "Track",
+    "Unauthorized", "Unavailable", "Unsupported", "Update", "Varied", "Version", "actions", "connect", "find_daemon",
+    "rotations", "start",
 ]  # fmt: skip

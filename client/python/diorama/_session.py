@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Literal
 
+from ._addresses import may_pass, none_served
 from ._link import Send
 from ._listeners import Listeners
 from ._outbox import Kind, Outbox, Pending
@@ -33,6 +35,13 @@ _VERSION = 1
 _IDS_RESERVED_AT_ONCE = 1 << 20
 
 
+@dataclass(frozen=True)
+class ConnectionStatus:
+    state: State
+    reason: DioramaError | None = None
+    """Why it is not connected."""
+
+
 def ref_to_wire(target: int | str | None) -> Table | None:
     return None if target is None else {"name": target} if isinstance(target, str) else {"id": target}
 
@@ -53,7 +62,7 @@ class _Connection:
 
 
 class Session:
-    def __init__(self, hello: Table, stream: Table, *, reconnect: bool, timeout: float) -> None:
+    def __init__(self, hello: Table, stream: Table, *, first_tries: int, reconnect: bool, timeout: float) -> None:
         self.lock = threading.Condition()
         self.timeout = timeout
         self.state: State = "connecting"
@@ -69,6 +78,8 @@ class Session:
         self.connections = 0
         self._hello = hello | {"version": _VERSION}
         self._stream = stream
+        self._first_tries = first_tries
+        self._first_failures: list[DioramaError] = []
         self._reconnect = reconnect
         self._connection: _Connection | None = None
         self._outbox = Outbox()
@@ -240,7 +251,7 @@ class Session:
 
     def _set_state(self, state: State, cause: DioramaError | None = None) -> None:
         if state != self.state:
-            self.listeners.post("connection", state)
+            self.listeners.post("connection", ConnectionStatus(state, cause))
         self.state, self.cause = state, cause
 
     def on_connected(self, send: Send) -> None:
@@ -257,8 +268,8 @@ class Session:
 
     def on_disconnected(self, cause: DioramaError) -> bool:
         with self.lock:
-            if not (self._reconnect and self.welcome and isinstance(cause, (Unavailable, TimedOut, Damaged))):
-                self.close(cause)
+            if reason := self._reason_to_close(cause):
+                self.close(reason)
             if self.state == "closed":
                 return False
             self._connection = None
@@ -271,6 +282,14 @@ class Session:
             self._set_state("connecting", cause)
             self.lock.notify_all()
             return True
+
+    def _reason_to_close(self, cause: DioramaError) -> DioramaError | None:
+        if not (may_pass(cause) or isinstance(cause, Damaged)):
+            return cause
+        if self.welcome:
+            return None if self._reconnect else cause
+        self._first_failures.append(cause)
+        return None if len(self._first_failures) < self._first_tries else none_served(self._first_failures)
 
     def on_frame(self, frame: bytes) -> None:
         message, fields = decode_frame(frame)
@@ -296,9 +315,9 @@ class Session:
                 connection.durable = max(connection.durable, fields["sequence"])
                 self._settle_durable(connection)
             case "Failure" if fields["request"] in (0, connection.resume_ticket):
-                raise DioramaError.from_wire(fields["error"])
+                raise DioramaError._from_wire(fields["error"])
             case "Failure" | "Refused" if pending:
-                self._fail(pending, DioramaError.from_wire(fields["error"]))
+                self._fail(pending, DioramaError._from_wire(fields["error"]))
             case _ if pending:
                 self._on_answer(connection, pending, message, fields)
 

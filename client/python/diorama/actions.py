@@ -1,6 +1,6 @@
-"""Motion that the server runs, for `Node.run`. docs/scheduler.md has the rules.
+"""Motion that the server runs, for `Node.run_action`. docs/scheduler.md has the rules.
 
-ball.run(actions.jump_by((2, 0, 0), 1, height=1).ease("sine_in_out").forever(), tag="hop")
+ball.run_action(actions.jump_by((2, 0, 0), 1, height=1).ease("sine_in_out").repeat_forever(), tag="hop")
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Color, as_colors
-from .batch import optional_json_text
+from ._batch import optional_json_text
 from .errors import InvalidArgument
 
 Curve = Literal[
@@ -25,10 +25,10 @@ class Action:
     """A description, which can be run on any number of nodes."""
 
     def __init__(self, kind: str, *children: Action, **fields: Any) -> None:
-        self.fields = {"type": kind, "actions": [action_to_wire(child) for child in children] or None, **fields}
+        self._fields = {"type": kind, "actions": [_action_to_wire(child) for child in children] or None, **fields}
 
     def __repr__(self) -> str:
-        return f"<Action {self.fields['type']}>"
+        return f"<Action {self._fields['type']}>"
 
     def then(self, *others: Action) -> Action:
         return sequence(self, *others)
@@ -36,7 +36,7 @@ class Action:
     def repeat(self, times: int) -> Action:
         return Action("repeat", self, times=times)
 
-    def forever(self) -> Action:
+    def repeat_forever(self) -> Action:
         return Action("repeat_forever", self)
 
     def speed(self, factor: float) -> Action:
@@ -46,10 +46,10 @@ class Action:
         return Action("ease", self, curve=curve, rate=rate, period=period)
 
 
-def action_to_wire(action: object) -> dict[str, Any]:
+def _action_to_wire(action: object) -> dict[str, Any]:
     if not isinstance(action, Action):
         raise InvalidArgument(f"must come from diorama.actions, and cannot be {action!r}", field="action")
-    return action.fields
+    return action._fields
 
 
 def sequence(*actions: Action) -> Action:

@@ -20,7 +20,7 @@ class Obstacle:
     revision: int
 
     @classmethod
-    def from_wire(cls, fields: Mapping[str, Any]) -> Obstacle:
+    def _from_wire(cls, fields: Mapping[str, Any]) -> Obstacle:
         value = json.loads(fields["value"] or "null")
         return cls(fields["node"], fields["property"], value, fields["user"], fields["revision"])
 
@@ -44,9 +44,9 @@ class DioramaError(Exception):
         return f"{text} (command {self.command} of its batch)" if self.command else text
 
     @staticmethod
-    def from_wire(fields: Mapping[str, Any]) -> DioramaError:
+    def _from_wire(fields: Mapping[str, Any]) -> DioramaError:
         kind = next((kind for kind in DioramaError.__subclasses__() if kind.code == fields["code"]), DioramaError)
-        obstacle = fields["obstacle"] and Obstacle.from_wire(fields["obstacle"])
+        obstacle = fields["obstacle"] and Obstacle._from_wire(fields["obstacle"])
         return kind(fields["message"], command=fields["command"], field=fields["field"], obstacle=obstacle)
 
 

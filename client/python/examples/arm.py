@@ -15,7 +15,12 @@ parser.add_argument("--server", help="a running daemon; by default it starts its
 parser.add_argument("--seconds", type=float, default=600)
 options = parser.parse_args()
 
-with diorama.connect("arm", options.server) if options.server else diorama.start("arm", tick_rate=RATE_HZ) as scene:
+if options.server:
+    scene = diorama.connect("arm", options.server, create=True, tick_rate=RATE_HZ)
+else:
+    scene = diorama.start("arm", tick_rate=RATE_HZ)
+
+with scene:
     joints = []
     with scene.batch():
         scene.add_grid("/floor", 4)

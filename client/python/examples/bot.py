@@ -9,7 +9,10 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--server", help="a running daemon; by default it starts its own")
 options = parser.parse_args()
 
-scene = diorama.connect("game", options.server, user="bot") if options.server else diorama.start("game", user="bot")
+if options.server:
+    scene = diorama.connect("game", options.server, user="bot", create=True)
+else:
+    scene = diorama.start("game", user="bot")
 board = scene.add_grid("/board", 10)
 if not board.children:
     scene.add_box("/board/piece", 0.8, color="#4d9de0", position=(0.5, 0.4, 0.5))
@@ -17,8 +20,8 @@ scene.set_presence("Tidy bot", color="#3bb273")
 
 
 @scene.on_change
-def snap(change: diorama.Change) -> None:
-    if change.kind != "created" and not change.properties & {"position", "parent"}:
+def snap(change: diorama.NodeChange) -> None:
+    if change.kind != "created" and not change.fields & {"position", "place"}:
         return
     piece, seen = change.node, scene.revision
     try:

@@ -27,7 +27,7 @@ def join(daemon):
     with contextlib.ExitStack() as clients:
 
         def connect(server=daemon.url, **options):
-            return clients.enter_context(diorama.connect(name, server, **{"clock": "manual"} | options))
+            return clients.enter_context(diorama.connect(name, server, **{"create": True, "clock": "manual"} | options))
 
         yield connect
 

@@ -18,9 +18,9 @@ CHECKOUT = PACKAGE.parents[1]
 DEADLINE_S = 60
 
 
-def http_bytes(server, path, body=None, *, method=None, token=None):
+def http_bytes(server, path, body=None, *, method=None):
     connection = http.client.HTTPConnection(server.removeprefix("http://"), timeout=DEADLINE_S)
-    headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    headers = {"Content-Type": "application/json"}
     with contextlib.closing(connection):
         text = None if body is None else json.dumps(body)
         connection.request(method or ("GET" if body is None else "POST"), path, text, headers)
@@ -35,7 +35,7 @@ def http_json(server, path, body=None, **options):
 
 
 def route(scene, path, body=None):
-    return http_json(scene.server, f"/v1/scenes/{scene.name}/{path}", body)
+    return http_json(scene.server.address, f"/v1/scenes/{scene.name}/{path}", body)
 
 
 def server_nodes(scene):
@@ -82,6 +82,9 @@ class Proxy:
         self.admitting = threading.Event()
         self.admitting.set()
         self.losing_answers = False
+        self.cutting_answers_to = None
+        """A connection on which the client has sent these bytes ends as soon as the daemon answers."""
+        self._doomed = set()
         self._sockets = []
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -98,6 +101,10 @@ class Proxy:
     def _forward(self, source, sink, answers):
         with contextlib.suppress(OSError):
             while data := source.recv(1 << 16):
+                if self.cutting_answers_to and self.cutting_answers_to in data and not answers:
+                    self._doomed.add(sink)
+                if source in self._doomed:
+                    sink.shutdown(socket.SHUT_RDWR)
                 if not (answers and self.losing_answers):
                     sink.sendall(data)
 
@@ -110,10 +117,10 @@ class Proxy:
     def go_down(self, scene):
         self.admitting.clear()
         self.cut()
-        scene.wait_until(lambda: scene.state == "connecting")
+        scene.wait_until(lambda: scene.status.state == "connecting")
         self.losing_answers = False
 
     def close(self):
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
+        with contextlib.suppress(OSError), self._listener:
+            self._listener.shutdown(socket.SHUT_RDWR)
         self.cut()

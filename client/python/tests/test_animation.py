@@ -29,7 +29,7 @@ SIMPLE_ACTIONS = [
     (actions.tint_by((-1, 0, 0), 1), "color", [0, 1, 1, 1]),
     (actions.hide().then(actions.delay(2), actions.show()), "visible", False),
     (actions.move_by((1, 0, 0), 0.25).repeat(3), "position", [3, 0, 0]),
-    (actions.move_by((1, 0, 0), 1).forever().speed(5), "position", [5, 0, 0]),
+    (actions.move_by((1, 0, 0), 1).repeat_forever().speed(5), "position", [5, 0, 0]),
     (actions.move_by((1, 0, 0), 2).ease("in", rate=3), "position", [0.125, 0, 0]),
     (actions.spawn(actions.move_by((1, 0, 0), 1), actions.move_by((0, 1, 0), 1)), "position", [1, 1, 0]),
 ]
@@ -38,7 +38,7 @@ SIMPLE_ACTIONS = [
 def test_each_action_does_its_work(scene):
     nodes = [scene.add(f"/{index}", diorama.Mesh()) for index in range(len(SIMPLE_ACTIONS))]
     for node, (action, _, _) in zip(nodes, SIMPLE_ACTIONS, strict=True):
-        node.run(action)
+        node.run_action(action)
     scene.step(0.25, ticks=4)
     for node, (_, name, expected) in zip(nodes, SIMPLE_ACTIONS, strict=True):
         assert_close(getattr(node, name), expected)
@@ -53,8 +53,8 @@ def test_every_action_and_curve_of_the_schema_has_a_spelling():
 def test_actions_are_paused_and_stopped(scene):
     node = scene.add("/node")
     for tag, way in {"x": (1, 0, 0), "y": (0, 1, 0)}.items():
-        node.run(actions.move_by(way, 1).forever(), tag)
-    for change in (node.pause, node.resume, lambda: node.stop("x"), node.stop):
+        node.run_action(actions.move_by(way, 1).repeat_forever(), tag)
+    for change in (node.pause, node.resume, lambda: node.stop_action("x"), node.stop_all_actions):
         change()
         scene.step(1)
     assert_close(node.position, [1, 2, 0])
@@ -65,9 +65,9 @@ def test_events_carry_their_kind_node_data_and_author(scene, join):
     other.on_event(events.append)
     node = scene.add("/node")
     scene.emit("hello", {"n": np.arange(2)})
-    node.run(actions.emit("midway", 7), tag="errand")
+    node.run_action(actions.emit("midway", 7), tag="errand")
     scene.step()
-    node.run(actions.remove_self())
+    node.run_action(actions.remove_self())
     scene.step()
     other.sync()
     assert [(event.kind, event.name, event.data, event.node.id, event.author) for event in events] == [
@@ -82,7 +82,8 @@ def test_a_clip_is_played_sought_stopped_and_removed(scene):
     node = scene.add("/node", position=(0, 0, 1))
     scene.add_clip("slide", Track(node, [0, 2], positions=np.array([[0, 0, 0], [4, 0, 0]])))
     scene.play("slide", speed=0.5)
-    scene.step(1)
+    assert [(clip.name, clip.length, clip.playing) for clip in scene.clips()] == [("slide", 2, True)]
+    assert scene.step(1) == scene.revision
     assert_close(node.position, [1, 0, 1])
     scene.seek("slide", time=1, weight=0.5, speed=0)
     scene.step(1)
@@ -126,12 +127,12 @@ def test_a_timer_applies_a_draft_at_each_firing(scene):
 def test_the_clock_is_scaled_and_read(scene):
     scene.set_clock(time_scale=2)
     scene.step(0.5)
-    assert scene.clock == diorama.Clock(time=1, time_scale=2, paused=False)
+    assert scene.clock == diorama.SceneClock(time=1, time_scale=2, paused=False)
 
 
 def test_a_real_time_scene_moves_by_itself(join):
     scene = join(clock="realtime", tick_rate=200)
     node = scene.add("/node")
-    node.run(actions.move_to((1, 0, 0), 0.02))
+    node.run_action(actions.move_to((1, 0, 0), 0.02))
     scene.wait_until(lambda: node.position[0] == 1)
-    assert (scene.info.clock, scene.info.tick_rate) == ("realtime", 200)
+    assert (scene.settings.clock, scene.settings.tick_rate) == ("realtime", 200)

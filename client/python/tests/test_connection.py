@@ -8,7 +8,7 @@ import tempfile
 
 import diorama
 import pytest
-from support import assert_close, http_json, metric, port_of, server_nodes
+from support import assert_close, metric, port_of, server_nodes
 
 
 def test_the_unix_socket_reaches_the_same_scene():
@@ -17,20 +17,33 @@ def test_the_unix_socket_reaches_the_same_scene():
         scene.add("/by-tcp")
         with diorama.connect("main", f"unix:{folder}/s") as local:
             assert "/by-tcp" in local
+            assert [info.name for info in local.server.list_scenes()] == ["main"]
             with pytest.raises(diorama.Conflict, match="Unix socket"):
                 _ = local.url
 
 
-def test_scenes_are_listed_and_deleted(daemon, monkeypatch):
+def test_scenes_are_created_listed_and_deleted(daemon, monkeypatch):
     monkeypatch.setenv("DIORAMA_SERVER", daemon.url)
+    server, listed = diorama.Server(), diorama.SceneInfo("listed", "manual", 30, in_memory=False)
     with pytest.raises(diorama.NotFound):
-        diorama.connect("listed", create=False)
-    with diorama.connect("listed", clock="manual", tick_rate=30) as scene:
-        assert diorama.SceneInfo("listed", "manual", 30, in_memory=False) in diorama.list_scenes()
-        diorama.delete_scene("listed")
+        diorama.connect("listed")
+    assert server.create_scene("listed", clock="manual", tick_rate=30) == listed
+    with diorama.connect("listed") as scene:
+        assert listed in server.list_scenes()
+        server.delete_scene("listed")
         with pytest.raises(diorama.NotFound):
             scene.wait()
-    assert "listed" not in [info.name for info in diorama.list_scenes()]
+        assert (scene.status.state, scene.status.reason.code) == ("closed", "not_found")
+    assert listed not in server.list_scenes()
+
+
+def test_a_read_only_client_follows_the_scene_and_cannot_write(scene, join):
+    reader = join(read_only=True)
+    with pytest.raises(diorama.Forbidden):
+        reader.add("/graffiti")
+    scene.add("/arm")
+    reader.sync()
+    assert (reader.role, [node.name for node in reader]) == ("viewer", ["arm"])
 
 
 def test_a_bad_address_and_an_absent_server_fail_at_once():
@@ -53,7 +66,7 @@ def test_tls_is_verified(tmp_path, monkeypatch):
     )
     with diorama.Daemon(arguments=["--tls-cert", certificate, "--tls-key", key]) as daemon:
         url = f"https://127.0.0.1:{port_of(daemon.url)}"
-        with diorama.connect("main", url, ca_file=certificate) as scene:
+        with diorama.connect("main", url, ca_file=certificate, create=True) as scene:
             data = bytes(range(256)) * 4096
             assert scene.download(scene.upload(data)) == data
             assert scene.add("/node").path == "/node"
@@ -66,7 +79,7 @@ def test_tls_is_verified(tmp_path, monkeypatch):
 
         monkeypatch.setenv("DIORAMA_CA_FILE", str(certificate))
         for server in (url, url.replace("https", "http")):
-            assert [info.name for info in diorama.list_scenes(server)] == ["main"]
+            assert [info.name for info in diorama.Server(server).list_scenes()] == ["main"]
 
 
 @pytest.mark.parametrize("content", [None, b" \r\n", "dio_1_token".encode("utf-16")], ids=["missing", "empty", "utf16"])
@@ -89,24 +102,24 @@ def test_tokens_give_a_user_a_role_and_a_subtree_until_they_are_revoked(tmp_path
         admin_token = file.read_text().strip()
         file.write_text(f"{admin_token}\r\n", encoding="utf-8-sig")  # As an editor on Windows may save it.
 
-        def issue(**rights):
-            return http_json(daemon.url, "/v1/tokens", {"user": "ada", "scene": "main", **rights}, token=admin_token)
-
         with daemon.connect() as admin:
             admin.add("/hall/stand/vase")
-            with daemon.connect(token=issue(role="viewer")["token"], user="eve") as viewer:
+            with daemon.connect(token=admin.server.create_token("ada", "viewer", "main").token, user="eve") as viewer:
                 assert (viewer.user, viewer.role) == ("ada", "viewer")
                 with pytest.raises(diorama.Forbidden):
                     viewer.add("/graffiti")
 
-            issued = issue(role="editor", subtree="/hall/stand")
-            with daemon.connect(token=issued["token"]) as confined:
+            issued = admin.server.create_token("ada", "editor", "main", "/hall/stand")
+            assert issued.token not in repr(issued)
+            assert issued.id in [token.id for token in admin.server.list_tokens()]
+            with daemon.connect(token=issued.token) as confined:
+                assert confined.subtree == confined.server.me().subtree == admin["stand"].id
                 confined.add("/vase/flower")
                 assert [node.path for node in confined] == ["/vase", "/vase/flower"]
                 assert len(confined) == len(confined.arrays().ids) == 2
                 admin.sync()
                 assert "/hall/stand/vase/flower" in admin
-                http_json(daemon.url, f"/v1/tokens/{issued['id']}", method="DELETE", token=admin_token)
+                admin.server.revoke_token(issued.id)
                 with pytest.raises(diorama.Unauthorized):
                     confined.wait()
 
@@ -115,7 +128,7 @@ def test_tokens_give_a_user_a_role_and_a_subtree_until_they_are_revoked(tmp_path
 def test_a_lost_connection_resumes_with_no_snapshot_and_no_event_lost(daemon, scene, join, proxy, encoding):
     node = scene.add("/room/node", position=(1, 2, 3))
     roamer, heard = join(proxy.url, encoding=encoding, view="/room"), []
-    roamer.on_connection(heard.append)
+    roamer.on_connection(lambda status: heard.append(status.state))
     roamer.on_event(lambda event: heard.append(event.name))
     proxy.go_down(roamer)
     node.translate((1, 0, 0))
@@ -216,7 +229,7 @@ def test_a_delta_that_does_not_fit_is_mended_by_a_snapshot(scene, join):
     node = scene.add("/node")
     damaged, heard = join(encoding="packed"), []
     damaged.on_events_missed(lambda: heard.append("missed"))
-    with damaged.reading() as replica:
+    with damaged._reading() as replica:
         replica.clear()
     node.position = (1, 2, 3)
     damaged.sync()

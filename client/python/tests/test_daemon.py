@@ -17,12 +17,12 @@ from support import CHECKOUT, DEADLINE_S, PACKAGE, output_of, python
 def test_closing_a_private_scene_stops_its_daemon_and_keeps_its_data(tmp_path):
     with diorama.start("lab <1>", data=tmp_path) as scene:
         scene.add("/kept")
-        assert scene.url == f"{scene.server}/#scene=lab%20%3C1%3E"
+        assert scene.url == f"{scene.server.address}/#scene=lab%20%3C1%3E"
         with diorama.connect(scene.url) as by_link:
             assert "/kept" in by_link
         assert "lab &lt;1&gt;</a>" in scene._repr_html_()
     with pytest.raises(diorama.Unavailable):
-        diorama.connect("main", scene.server)
+        diorama.connect("main", scene.server.address)
     with diorama.start("lab <1>", data=tmp_path) as scene:
         assert "/kept" in scene
 
@@ -52,7 +52,7 @@ def test_the_daemon_is_found_by_argument_environment_path_and_checkout(tmp_path,
         place.parent.mkdir(parents=True)
         place.symlink_to(real)
     (tmp_path / "schemas").mkdir()
-    monkeypatch.setattr(diorama.daemon, "__file__", str(tmp_path / "client/python/diorama/daemon.py"))
+    monkeypatch.setattr(diorama._daemon, "__file__", str(tmp_path / "client/python/diorama/_daemon.py"))
     monkeypatch.setenv("DIORAMA_DAEMON", str(places[1]))
     monkeypatch.setenv("PATH", str(places[2].parent))
     assert [diorama.find_daemon(places[0]), diorama.find_daemon()] == places[:2]
@@ -88,8 +88,8 @@ def test_the_manuals_first_example_serves_its_object_until_ctrl_c():
     process = python("-c", example)
     try:
         server, name = re.search(r"(http://\S+)/#scene=(\S+)", process.stdout.readline()).groups()
-        with diorama.connect(name, server, create=False) as scene:
-            assert scene.render(width=64, height=48).ids.any()
+        with diorama.connect(name, server) as scene:
+            assert scene.render(width=64, height=48, outputs="ids").ids.any()
     finally:
         process.send_signal(signal.SIGINT)
         output_of(process)
@@ -114,7 +114,7 @@ def test_the_wheel_builds_offline_and_works_outside_the_checkout(tmp_path):
     run("-m", "pip", "--isolated", "install", "--no-index", "--no-deps", "--no-compile", "--target", "site", wheel)
     program = (
         "import diorama; scene = diorama.start(); box = scene.add_box('/box');"
-        "print(diorama.__file__, scene.render(width=9, height=9).ids[4, 4] == box.id)"
+        "print(diorama.__file__, scene.render(width=9, height=9, outputs='ids').ids[4, 4] == box.id)"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "DIORAMA_DAEMON": str(diorama.find_daemon())}
     output = run("-c", program, env=environment, stdout=subprocess.PIPE, text=True).stdout

@@ -61,7 +61,7 @@ def test_the_bot_snaps_what_another_user_puts_on_the_board(daemon):
                 ("bot", pawn, [-0.5, 1, 3.5]),
             ]
             assert_close(aside.position, [0.1, 0, 0.1])
-            assert [participant.name for participant in scene.participants] == ["Tidy bot"]
+            assert [each.presence.name for each in scene.roster.participants] == ["Tidy bot"]
         finally:
             bot.send_signal(signal.SIGINT)
             output_of(bot)

@@ -263,7 +263,7 @@ def test_bulk_commands_take_float64_strided_arrays_and_lists(scene):
 
 
 def test_more_ids_are_reserved_when_they_run_out(scene):
-    first = scene.mint(1 << 20)
+    first = scene.mint_ids(1 << 20)
     assert scene.create().id >= first + (1 << 20)
 
 

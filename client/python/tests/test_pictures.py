@@ -13,6 +13,7 @@ SQUARE = np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]], float)
 FACES = [[0, 1, 2], [0, 2, 3]]
 # It sees from -1 to 1 each way.
 FRONT = {"position": (0, 0, 5), "lens": Camera("orthographic"), "width": 32, "height": 32, "samples": 1}
+FRONT["outputs"] = ["color", "depth", "ids"]
 QUARTERS = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [255, 255, 0]]], np.uint8)
 
 
@@ -20,7 +21,9 @@ def test_a_frame_has_colour_depth_ids_normals_and_its_camera(scene):
     box = scene.add_box("/box", color="#336699", unlit=True)
     intrinsics = [[50, 0, 30], [0, 60, 20], [0, 0, 1]]
     camera = scene.add("/camera", Camera.from_intrinsics(intrinsics), position=(0, 0, 3))
-    picture = scene.render(camera, width=64, height=48, background=(0, 0, 0, 0))
+    picture = scene.render(
+        camera, width=64, height=48, background=(0, 0, 0, 0), outputs=["color", "depth", "ids", "normals"]
+    )
     assert [(image.shape, image.dtype) for image in (picture.color, picture.depth, picture.ids, picture.normals)] == [
         ((48, 64, 4), np.uint8), ((48, 64), np.float32), ((48, 64), np.int64), ((48, 64, 3), np.float32),
     ]  # fmt: skip
@@ -39,7 +42,7 @@ def test_a_frame_has_colour_depth_ids_normals_and_its_camera(scene):
 )
 def test_pixels_unproject_onto_the_surface_that_they_show(scene, lens):
     scene.add_sphere("/ball", 1, position=(1, 2, 3))
-    picture = scene.render(position=(3, 4, 6), look_at=(1, 2, 3), lens=lens, width=48, height=32, outputs="depth")
+    picture = scene.render(position=(3, 4, 6), target=(1, 2, 3), lens=lens, width=48, height=32, outputs="depth")
     points = picture.world_points()
     assert np.array_equal(np.isnan(points[..., 0]), picture.depth == 0)
     assert (picture.depth > 0).sum() > 100
@@ -61,6 +64,11 @@ def test_cameras_share_the_revision_that_their_batch_made(scene, join):
         above, below = wait()
         assert above.revision == below.revision == batch.wait().revision
         assert_close([above.depth[4, 4], below.depth[4, 4]], [4.5 - height, 4.5 + height], 1e-3)
+
+
+def test_a_frame_may_be_asked_for_at_a_revision_or_later(scene):
+    scene.add_box("/box")
+    assert scene.render(width=8, height=8, at_least=scene.revision).revision == scene.revision
 
 
 def test_a_render_fails_for_its_batch_its_camera_or_its_size(scene):

@@ -8,7 +8,7 @@ import diorama
 import numpy as np
 import pytest
 from diorama import Light, NodeCamera, actions
-from support import DEADLINE_S, assert_close, server_nodes
+from support import DEADLINE_S, assert_close, route, server_nodes
 
 ROUNDS = 200 if os.getenv("DIORAMA_LONG_TESTS") else 8
 ATTRIBUTES = {
@@ -73,7 +73,7 @@ def edit_at_random(scene, random):
         lambda: node.reparent(other, keep_world=flags[0]),
         lambda: node.clone(other) if len(node.descendants) < 4 else node.reparent(scene.root),
         lambda: node.destroy() if len(node.descendants) < 8 else None,
-        lambda: node.run(actions.move_by(vector(), 1)),
+        lambda: node.run_action(actions.move_by(vector(), 1)),
         lambda: scene.step(0.1),
     ]
     with contextlib.suppress(diorama.Cycle, diorama.SingularTransform, diorama.InvalidArgument):
@@ -94,11 +94,12 @@ def test_replicas_equal_the_server_after_random_edits(scene, join, seed):
         assert_equals_listing([scene, packed, slow][random.integers(3)], listing)
     for replica in (scene, packed, slow, join()):
         assert_equals_listing(replica, listing)
+        assert [node.id for node in replica.draw_order()] == route(scene, "draw-order")["nodes"]
 
 
 def test_plain_nodes_have_the_servers_very_bits(scene):
     random = np.random.default_rng(3)
-    ids = scene.mint(300) + np.arange(300)
+    ids = scene.mint_ids(300) + np.arange(300)
     parents = np.append(0, ids[random.integers(np.arange(1, 300))])
     positions, scales = random.normal(size=(2, 300, 3))
     scene.create_many(
@@ -139,7 +140,7 @@ def test_a_hundred_thousand_nodes_arrive_in_chunks_and_move_together(join, optio
 
 def test_a_chain_far_deeper_than_pythons_stack(scene):
     depth = 20_000
-    ids = scene.mint(depth) + np.arange(depth)
+    ids = scene.mint_ids(depth) + np.arange(depth)
     scene.create_many(ids=ids, parents=np.append(0, ids[:-1]), positions=(1, 0, 0), names=["n"] * depth)
     assert scene[ids[-1]].world_position[0] == depth
     assert scene[ids[-1]].path == "/n" * depth
@@ -166,6 +167,7 @@ def test_a_view_holds_its_subtrees_and_tells_leaving_from_dying(scene, join):
     assert viewer["/room/table/cup"].path == "/room/table/cup"
     assert_close(viewer["/room/table/cup"].world_position, [5, 0, 0])
     assert "/yard/bench" not in viewer
+    assert [top.name for top in viewer.view] == ["table"]
     with scene.batch():
         cup.reparent("/yard")
         plate.destroy()
@@ -198,9 +200,9 @@ def test_changes_name_the_properties_that_differ_until_the_listener_is_removed(s
     listener.remove()
     node.destroy()
     scene.sync()
-    assert [(change.kind, change.node, change.properties) for change in changes] == [
+    assert [(change.kind, change.node, change.fields) for change in changes] == [
         ("changed", node, {"position", "visible", "metadata"}),
-        ("changed", node, {"parent"}),
+        ("changed", node, {"place"}),
     ]
 
 

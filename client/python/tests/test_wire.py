@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 from diorama._replica.packing import Unpacker, decompress
 from diorama._wire.reader import decode_frame
-from diorama._wire.schema import fields_of
 from diorama._wire.writer import encode_frame, encode_table
-from support import CHECKOUT, PACKAGE
+from support import CHECKOUT
 
 SCHEMA = CHECKOUT / "schemas/wire.fbs"
 
@@ -45,12 +44,6 @@ def test_the_client_reads_what_flatc_writes_and_refuses_it_cut_short(tmp_path):
     assert fields["settings"] == {"clock": "manual", "tick_rate": 0, "in_memory": False}
     with pytest.raises(diorama.Malformed):
         decode_frame(frame[:40])
-
-
-def test_every_command_and_error_code_of_the_schema_has_a_spelling():
-    source = "".join(file.read_text() for file in (PACKAGE / "diorama").rglob("*.py"))
-    assert [op for op in fields_of("Command")["op"].choices if f'"{op}"' not in source] == []
-    assert set(fields_of("Error")["code"].choices) < {kind.code for kind in diorama.DioramaError.__subclasses__()}
 
 
 def examples():

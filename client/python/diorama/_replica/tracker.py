@@ -11,7 +11,8 @@ from .._arrays import Array
 from .tree import Tree, blank_column
 from .values import Deferred, group_value
 
-_COMPARED = ("name", "parent", "position", "orientation", "scale", "attributes", "metadata", "entities")
+_COMPARED = ("name", "parent", "arrival", "position", "orientation", "scale", "attributes", "metadata", "entities")
+_FIELDS = {"parent": "place", "arrival": "place"}
 _KEPT = ("alive", "id", *_COMPARED)
 
 
@@ -38,9 +39,9 @@ class Difference:
     attributes: tuple[Array, Array]
     """Of each changed node, before and after."""
 
-    def changed_properties(self) -> Iterator[frozenset[str]]:
+    def changed_fields(self) -> Iterator[frozenset[str]]:
         for differs, before, after in zip(self.differs.tolist(), *self.attributes, strict=True):
-            names = {name for name, differed in zip(_COMPARED, differs, strict=True) if differed}
+            names = {_FIELDS.get(name, name) for name, differed in zip(_COMPARED, differs, strict=True) if differed}
             if "attributes" in names:
                 names.remove("attributes")
                 names.update(name for name, value in after.values.items() if value != before.values[name])

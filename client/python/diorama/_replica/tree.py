@@ -133,6 +133,21 @@ class Tree:
                 stack += self.sorted_children(order[-1])[::-1]
         return order[1:]
 
+    def draw_order(self) -> list[int]:
+        """A visible node comes after its children with a negative z_order, and before the others."""
+        attributes = self["attributes"]
+        order = []
+        stack = [(ROOT, False)]
+        while stack:
+            row, expanded = stack.pop()
+            if expanded:
+                order.append(row)
+            elif attributes.item(row).values["visible"]:
+                turns = [(child, False) for child in self.sorted_children(row)]
+                behind = sum(attributes.item(child).values["z_order"] < 0 for child, _ in turns)
+                stack += [*turns[:behind], (row, True), *turns[behind:]][::-1]
+        return [row for row in order if row != ROOT]
+
     def apply(self, chunks: Sequence[Table], snapshot: bool) -> None:
         """Follows "Applying one" in docs/protocol.md. After an error, the tree is fit only for a snapshot."""
 

@@ -9,15 +9,17 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from .._arrays import Array
+from .._entities import Entity, entity_from_wire
 from .._wire.reader import Tables
 from .._wire.schema import Table, fields_of
-from ..entities import Entity, entity_from_wire
 from .shaping import Shaping, shaping_of
 
 Vector = tuple[float, ...]
 
 # Above this many rows, reading every table of a column would hold up the delta.
 _ROWS_READ_AT_ONCE = 256
+
+_PAIRS = [name for name, field in fields_of("Attributes").items() if field.type == "Vec2"]
 
 
 class NodeCamera(NamedTuple):
@@ -34,7 +36,7 @@ class Attributes:
 
     @classmethod
     def from_wire(cls, fields: Table) -> Attributes:
-        values = fields | {name: fields[name] or (0.0, 0.0) for name in ("rotation_2d", "skew", "size", "anchor")}
+        values = fields | {name: fields[name] or (0.0, 0.0) for name in _PAIRS}
         if camera := fields["node_camera"]:
             values["node_camera"] = NodeCamera(**{name: value for name, value in camera.items() if value})
         return cls(values)

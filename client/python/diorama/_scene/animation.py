@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import as_numbers, as_rows
+from .._batch import Batch, optional_json_text
+from .._node import NodeRef, ref
 from .._outbox import Kind
 from .._session import ref_to_wire
 from .._wire.schema import Table
-from ..batch import Batch, optional_json_text
 from ..errors import InvalidArgument
-from ..node import NodeRef, ref
 from .base import SceneBase
 
 _KEY_FIELDS = {
@@ -44,11 +44,21 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Clock:
+class SceneClock:
     time: float
     """Scaled seconds, as of the last delta."""
     time_scale: float
     paused: bool
+
+
+@dataclass(frozen=True)
+class ClipInfo:
+    id: int
+    node: int
+    """The id of the node that owns it."""
+    name: str
+    length: float
+    playing: bool
 
 
 def _key_rows(columns: Mapping[str, ArrayLike | None], count: int) -> list[Table]:
@@ -88,10 +98,10 @@ class Animation(SceneBase):
     ) -> None:
         wire_tracks = [_track_to_wire(track) for track in tracks]
         clip = {"name": name, "tracks": wire_tracks, "mode": mode, "length": length, "node": ref(node)}
-        self.command("AddClip", clip)
+        self._command("AddClip", clip)
 
     def _clip_command(self, op: str, clip: int | str, node: NodeRef | None, **fields: object) -> None:
-        self.command(op, {"clip": ref_to_wire(clip), "node": ref(node), **fields})
+        self._command(op, {"clip": ref_to_wire(clip), "node": ref(node), **fields})
 
     def remove_clip(self, clip: int | str, node: NodeRef | None = None) -> None:
         self._clip_command("RemoveClip", clip, node)
@@ -134,26 +144,29 @@ class Animation(SceneBase):
         effects = {
             "event": event,
             "data": optional_json_text(data),
-            "commands": commands.commands if commands else None,
+            "commands": commands._commands if commands else None,
         }
-        self.command("AddTimer", {"name": name, "node": ref(node), **timing, **effects})
+        self._command("AddTimer", {"name": name, "node": ref(node), **timing, **effects})
 
     def remove_timer(self, timer: int | str, node: NodeRef | None = None) -> None:
-        self.command("RemoveTimer", {"timer": ref_to_wire(timer), "node": ref(node)})
+        self._command("RemoveTimer", {"timer": ref_to_wire(timer), "node": ref(node)})
 
     def emit(self, name: str, data: object = None) -> None:
         """Sends an event to every subscriber. `data` is any JSON value."""
-        self.command("Emit", {"name": name, "data": optional_json_text(data)})
+        self._command("Emit", {"name": name, "data": optional_json_text(data)})
 
     @property
-    def clock(self) -> Clock:
-        with self.reading() as replica:
-            return Clock(replica.clock["time"], replica.clock["time_scale"], replica.clock["paused"])
+    def clock(self) -> SceneClock:
+        with self._reading() as replica:
+            return SceneClock(replica.clock["time"], replica.clock["time_scale"], replica.clock["paused"])
 
     def set_clock(self, *, time_scale: float | None = None, paused: bool | None = None) -> None:
-        self.command("SetClock", {"time_scale": time_scale, "paused": paused})
+        self._command("SetClock", {"time_scale": time_scale, "paused": paused})
 
-    def step(self, dt: float | None = None, ticks: int = 1) -> None:
-        """Advances a manual or paused scene. `dt` is each tick's seconds, by default the scene's period."""
+    def step(self, dt: float | None = None, ticks: int = 1) -> int:
+        """Advances a manual or paused scene. `dt` is each tick's seconds, by default the scene's period.
+
+        It returns the revision, once the replica has that.
+        """
         self._refuse_in_batch("step")
-        self._session.ask("Step", {"dt": dt, "ticks": ticks}, Kind.ORDER)
+        return int(self._session.ask("Step", {"dt": dt, "ticks": ticks}, Kind.ORDER)["revision"])

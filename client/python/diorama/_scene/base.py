@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -13,13 +14,13 @@ from typing import TypeVar
 import numpy as np
 
 from .._arrays import Array, as_rows
+from .._batch import Batch, Receipt
+from .._node import Node, NodeRef, target_of
 from .._replica.replica import Replica
-from .._session import Session, State
+from .._session import ConnectionStatus, Session, State
 from .._wire.schema import Table
 from .._wire.writer import encode_table
-from ..batch import Batch, Receipt
 from ..errors import Conflict, InvalidArgument, LimitExceeded, NotFound, TimedOut
-from ..node import Node, NodeRef, target_of
 
 Nodes = Array | Iterable[NodeRef]
 """An array of ids, which takes no loop, or any nodes."""
@@ -48,10 +49,12 @@ class SceneBase:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._open: ContextVar[Batch | None] = ContextVar("the open batch", default=None)
+        self._gestures = itertools.count(1)
 
     @property
-    def state(self) -> State:
-        return self._session.state
+    def status(self) -> ConnectionStatus:
+        with self._session.lock:
+            return ConnectionStatus(self._session.state, self._session.cause)
 
     @property
     def timeout(self) -> float:
@@ -69,12 +72,17 @@ class SceneBase:
     @property
     def revision(self) -> int:
         """The replica's."""
-        with self.reading() as replica:
+        with self._reading() as replica:
             return replica.revision
 
     @contextmanager
-    def reading(self) -> Iterator[Replica]:
+    def reading(self) -> Iterator[None]:
         """Holds the replica still, so that several reads see one revision. Do not write or wait meanwhile."""
+        with self._reading():
+            yield
+
+    @contextmanager
+    def _reading(self) -> Iterator[Replica]:
         if not self.subscribed:
             raise Conflict("this client has no replica to read, because it connected with subscribe=False")
         with self._session.lock:
@@ -87,16 +95,16 @@ class SceneBase:
     def __getitem__(self, node: NodeRef) -> Node:
         """The node with that path, name or id. It is an error only if the replica is sure that there is none."""
         found = Node(self, target_of(node))
-        found.resolve()
+        found._resolve()
         if (batch := self._open.get()) is not None:
-            batch.unresolved.append(found)  # The batch may be about to make it.
+            batch._unresolved.append(found)  # The batch may be about to make it.
         elif self.subscribed and not self._session.view:
-            with self.reading() as replica:
-                replica.row(found.target)
+            with self._reading() as replica:
+                replica.row(found._target)
         return found
 
     def __contains__(self, node: NodeRef) -> bool:
-        with self.reading() as replica:
+        with self._reading() as replica:
             return replica.find(target_of(node)) is not None
 
     def __iter__(self) -> Iterator[Node]:
@@ -104,7 +112,7 @@ class SceneBase:
         return iter(self.root.descendants)
 
     def __len__(self) -> int:
-        with self.reading() as replica:
+        with self._reading() as replica:
             return len(replica.tree.rows) - 1 - len(replica.tree.chain(replica.find(replica.top) or 0))
 
     def __bool__(self) -> bool:
@@ -125,7 +133,7 @@ class SceneBase:
 
     def arrays(self, nodes: Nodes | None = None) -> NodeArrays:
         """The poses and world matrices of these nodes. By default, of all but the root, by rising id."""
-        with self.reading() as replica:
+        with self._reading() as replica:
             tree = replica.tree
             if nodes is None:
                 above = [0, *tree.chain(replica.find(replica.top) or 0)]
@@ -139,25 +147,36 @@ class SceneBase:
             worlds = replica.worlds.matrices(rows)
             return NodeArrays(replica.revision, ids, parents, names.tolist(), positions, orientations, scales, worlds)
 
+    def draw_order(self) -> list[Node]:
+        """The visible nodes, in the order in which they are drawn."""
+        with self._reading() as replica:
+            return [Node(self, node) for node in replica.tree["id"][replica.tree.draw_order()].tolist()]
+
+    @property
+    def view(self) -> list[Node]:
+        """The tops of the subtrees that are replicated. None are listed for the whole scene."""
+        with self._reading() as replica:
+            return [Node(self, node) for node in replica.view]
+
     def set_view(self, *roots: NodeRef) -> None:
         """Replicates only these subtrees and their ancestors' transforms, or with none, the whole scene."""
         self._session.set_view([target_of(root) for root in roots])
 
-    def mint(self, count: int = 1) -> int:
+    def mint_ids(self, count: int = 1) -> int:
         """The first of that many consecutive ids for new nodes."""
         return self._session.mint(operator.index(count))
 
-    def command(self, op: str, fields: Table) -> None:
+    def _command(self, op: str, fields: Table) -> None:
         """Adds a command, spelled as in schemas/commands.fbs, to the open batch, or else applies it alone."""
         command = encode_table("Command", {"op": (op, fields)})
         batch = self._open.get()
         if batch is None:
             with self.batch() as alone:
-                alone.commands.append(command)
+                alone._commands.append(command)
         elif len(batch) >= _COMMANDS_MAX:
             raise LimitExceeded(f"a batch holds up to {_COMMANDS_MAX} commands; create_many and set_many count as one")
         else:
-            batch.commands.append(command)
+            batch._commands.append(command)
 
     @contextmanager
     def batch(self, *, transient: bool = False, wait: bool = True, gesture: int = 0) -> Iterator[Batch]:
@@ -167,7 +186,7 @@ class SceneBase:
 
         transient: it only sets properties, is not stored, and is dropped if the connection is down.
         wait: return only once the replica shows it. Otherwise, a refusal is raised by `Batch.wait`, or else by `sync`.
-        gesture: unless it is 0, a run of batches with this number is one step to undo.
+        gesture: from `new_gesture`. A run of batches with the same one is one step to undo.
         """
         outer = self._open.get()
         if outer is not None:
@@ -175,13 +194,16 @@ class SceneBase:
             try:
                 yield outer
             except BaseException:
-                del outer.commands[kept:]
+                del outer._commands[kept:]
                 raise
             return
         with self.draft(transient=transient) as batch:
             yield batch
-        if batch.commands:
+        if batch._commands:
             self.apply(batch, wait=wait, gesture=gesture)
+
+    def new_gesture(self) -> int:
+        return next(self._gestures)
 
     @contextmanager
     def draft(self, *, transient: bool = False) -> Iterator[Batch]:
@@ -195,14 +217,14 @@ class SceneBase:
 
     def apply(self, draft: Batch, *, wait: bool = True, gesture: int = 0) -> None:
         self._refuse_in_batch("apply")
-        draft.pending = self._session.submit(draft.commands, transient=draft.transient, gesture=gesture, watched=wait)
+        draft._pending = self._session.submit(draft._commands, transient=draft.transient, gesture=gesture, watched=wait)
         if wait:
             draft.wait()
 
     def _apply_alone(self, op: str) -> Receipt:
         self._refuse_in_batch(op.lower())
         with self.batch() as batch:
-            self.command(op, {})
+            self._command(op, {})
         return batch.wait()
 
     def _refuse_in_batch(self, call: str) -> None:

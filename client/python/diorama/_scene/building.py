@@ -9,15 +9,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import assets
+from .. import _assets as assets
 from .._arrays import Array, Color, as_numbers, as_rows
-from ..entities import Camera, Emitter, Entity, Light, Mesh, Shape, Sprite
+from .._entities import Camera, Emitter, Entity, Light, Mesh, Shape, Sprite
+from .._node import Node, NodeRef, properties_to_wire, ref
 from ..errors import InvalidArgument
-from ..node import Node, NodeRef, properties_to_wire, ref
 from .base import Nodes
 from .transfers import Transfers
-
-_DEFAULT_COLOR = (0.8, 0.8, 0.82)
 
 
 def _split(kind: type[Entity], options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -57,21 +55,21 @@ class Building(Transfers):
         if "name" in properties:
             raise InvalidArgument("is given by the path", field="name")
         with self.batch() as batch:
-            self.command("Ensure", {"path": node.target, "properties": properties_to_wire(properties)})
+            self._command("Ensure", {"path": node._target, "properties": properties_to_wire(properties)})
             kinds = [type(entity).__name__.lower() for entity in entities]
             for index, (entity, kind) in enumerate(zip(entities, kinds, strict=True)):
                 earlier = kinds[:index].count(kind)
                 if isinstance(entity, Entity) and not entity.name:
                     entity = dataclasses.replace(entity, name=f"{kind} {earlier + 1}" if earlier else kind)
                 node.attach(entity)
-            batch.unresolved.append(node)
+            batch._unresolved.append(node)
         return node
 
     def create(self, name: str = "", parent: NodeRef | None = None, **properties: Any) -> Node:
         """Always makes a new node, whose id is known at once, even inside a batch."""
         fields = properties_to_wire(properties | {"name": name})
-        node = self.mint()
-        self.command("Create", {"parent": ref(parent), "properties": fields, "id": node})
+        node = self.mint_ids()
+        self._command("Create", {"parent": ref(parent), "properties": fields, "id": node})
         return Node(self, node)
 
     def create_many(
@@ -88,7 +86,7 @@ class Building(Transfers):
     ) -> Array:
         """Makes nodes from columns, in one command, and returns their ids. A lone value is used for every node.
 
-        For `parents` to name earlier nodes of the same call, give `ids` from `mint`.
+        For `parents` to name earlier nodes of the same call, give `ids` from `mint_ids`.
         """
         if parent is not None and parents is not None:
             raise InvalidArgument("give parent or parents, not both")
@@ -104,9 +102,9 @@ class Building(Transfers):
         if parent is not None:
             above = np.full(count, self.ids([parent])[0])
         if new is None:
-            new = self.mint(count) + np.arange(count)
+            new = self.mint_ids(count) + np.arange(count)
         if count:
-            self.command("CreateMany", {"ids": new, "parents": above, "names": names, **columns})
+            self._command("CreateMany", {"ids": new, "parents": above, "names": names, **columns})
         return new
 
     def set_many(
@@ -121,11 +119,11 @@ class Building(Transfers):
         ids = self.ids(nodes)
         _, columns = _pose_columns(len(ids), positions=positions, orientations=orientations, scales=scales)
         if len(ids):
-            self.command("SetMany", {"nodes": ids, **columns})
+            self._command("SetMany", {"nodes": ids, **columns})
 
     def destroy_many(self, nodes: Nodes) -> None:
         if len(ids := self.ids(nodes)):
-            self.command("DestroyMany", {"nodes": ids})
+            self._command("DestroyMany", {"nodes": ids})
 
     def add_shape(
         self,
@@ -133,7 +131,7 @@ class Building(Transfers):
         shape: Shape,
         size: ArrayLike = 1.0,
         *,
-        color: Color | None = None,
+        color: Color = (1.0, 1.0, 1.0, 1.0),
         texture: assets.Image | None = None,
         double_sided: bool = False,
         alpha_mode: Literal["opaque", "mask", "blend"] | None = None,
@@ -146,8 +144,6 @@ class Building(Transfers):
         instances: (n, 3) positions or (n, 4, 4) matrices. The mesh is drawn once at each.
         """
         fields, properties = _split(Mesh, options)
-        if color is None:
-            color = (1, 1, 1) if texture is not None or "surface" in fields or shape == "axes" else _DEFAULT_COLOR
         if (texture is not None or double_sided or alpha_mode) and "surface" not in fields:
             alpha_mode = alpha_mode or ("blend" if assets.has_alpha(color) else "opaque")
             fields["surface"] = self.upload_surface(
@@ -202,7 +198,7 @@ class Building(Transfers):
         return self._add_geometry(path, geometry, colors, {"double_sided": True} | options)
 
     def add_points(
-        self, path: str, points: ArrayLike, colors: Color | None = None, *, point_size: float = 3.0, **options: Any
+        self, path: str, points: ArrayLike, colors: Color | None = None, *, point_size: float = 1.0, **options: Any
     ) -> Node:
         """A point cloud: (n, 3) or (height, width, 3) points, with one colour or one for each.
 
@@ -236,8 +232,6 @@ class Building(Transfers):
         return self._add_geometry(path, geometry, colors, {"unlit": True} | options)
 
     def _add_geometry(self, path: str, geometry: str, colors: Color | None, options: dict[str, Any]) -> Node:
-        if colors is not None and options.get("color") is None:
-            options["color"] = (1, 1, 1)
         if assets.has_alpha(colors):
             options.setdefault("alpha_mode", "blend")
         return self.add_shape(path, "box", geometry=geometry, **options)

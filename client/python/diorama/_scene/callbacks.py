@@ -9,11 +9,11 @@ from itertools import repeat
 from typing import Any, Literal
 
 from .._listeners import Listener
+from .._node import Node
 from .._replica.tracker import Difference, Update
-from .._session import State
+from .._session import ConnectionStatus
 from .._wire.schema import Table
 from ..errors import DioramaError
-from ..node import Node
 from .base import SceneBase
 
 ChangeKind = Literal["destroyed", "left", "created", "changed"]
@@ -21,14 +21,14 @@ _KINDS: tuple[ChangeKind, ...] = ("destroyed", "left", "created", "changed")
 
 
 @dataclass(frozen=True)
-class Change:
+class NodeChange:
     kind: ChangeKind
     """A node that enters the view is "created". One that has "left" it is still in the scene."""
     node: Node
     name: str
     """The node's, which cannot be read from one that has gone."""
-    properties: frozenset[str]
-    """Of a changed node, the local ones that differ, such as "position", "parent", "metadata" or "entities"."""
+    fields: frozenset[str]
+    """Of a changed node, the local properties that differ. "place" is the parent or the order among siblings."""
 
 
 @dataclass(frozen=True)
@@ -44,15 +44,15 @@ class Event:
 class Callbacks(SceneBase):
     """Callbacks run one at a time on a thread of their own, and may call the scene. Each method is also a decorator."""
 
-    def on_change(self, callback: Callable[[Change], object]) -> Listener:
+    def on_change(self, callback: Callable[[NodeChange], object]) -> Listener:
         """For each node that differs, whoever changed it. A callback that lags is told only of the net change."""
 
-        def deliver(call: Callable[[Change], None], difference: Difference) -> None:
+        def deliver(call: Callable[[NodeChange], None], difference: Difference) -> None:
             for kind in _KINDS:
-                properties = difference.changed_properties() if kind == "changed" else repeat(frozenset[str]())
+                fields = difference.changed_fields() if kind == "changed" else repeat(frozenset[str]())
                 nodes = getattr(difference.update, kind).tolist()
-                for node, name, changed in zip(nodes, difference.names[kind], properties, strict=False):
-                    call(Change(kind, Node(self, node), name, changed))
+                for node, name, changed in zip(nodes, difference.names[kind], fields, strict=False):
+                    call(NodeChange(kind, Node(self, node), name, changed))
 
         return self._session.listeners.add("difference", callback, deliver)
 
@@ -71,7 +71,7 @@ class Callbacks(SceneBase):
         """For when events may be lost: the client was too far behind, or the scene was loaded again."""
         return self._session.listeners.add("events_missed", callback)
 
-    def on_connection(self, callback: Callable[[State], object]) -> Listener:
+    def on_connection(self, callback: Callable[[ConnectionStatus], object]) -> Listener:
         return self._session.listeners.add("connection", callback)
 
     def on_error(self, callback: Callable[[DioramaError], object]) -> Listener:

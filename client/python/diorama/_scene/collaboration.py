@@ -7,17 +7,19 @@ import json
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Color, as_colors, as_numbers
+from .._batch import Receipt, optional_json_text
 from .._listeners import Listener
+from .._node import Node, NodeRef, ref
 from .._outbox import Kind
+from .._server import Role, from_json
 from .._session import Session
 from .._wire.schema import Table
-from ..batch import Receipt, optional_json_text
 from ..errors import (
     DioramaError,
     Expired,
@@ -26,23 +28,32 @@ from ..errors import (
     NotFound,
     Unavailable,
 )
-from ..node import Node, NodeRef, ref
 from .base import Nodes, SceneBase
 
-Role = Literal["viewer", "editor", "admin"]
+
+class Pose(NamedTuple):
+    position: ArrayLike = (0.0, 0.0, 0.0)
+    orientation: ArrayLike = (0.0, 0.0, 0.0, 1.0)
+    scale: ArrayLike = (1.0, 1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Presence:
+    """What a participant says of itself."""
+
+    name: str
+    color: tuple[float, ...] | None
+    selection: tuple[Node, ...]
+    viewpoint: Pose | None
+    data: Any
 
 
 @dataclass(frozen=True)
 class Participant:
     connection: int
     user: str
-    """With tokens, the server vouches for it. The rest is what the participant says of itself."""
-    name: str
-    color: tuple[float, ...] | None
-    selection: tuple[Node, ...]
-    position: tuple[float, ...] | None
-    orientation: tuple[float, ...] | None
-    data: Any
+    """With tokens, the server vouches for it."""
+    presence: Presence
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,13 @@ class Lock:
     connection: int
     user: str
     seconds_left: float
+
+
+@dataclass(frozen=True)
+class Roster:
+    participants: list[Participant]
+    """Those who have set a presence, this client included."""
+    locks: list[Lock]
 
 
 class Lease:
@@ -111,7 +129,7 @@ def _check_presence(presence: Table) -> None:
         if size > limit:
             raise LimitExceeded(f"has a size of {size}, and the limit is {limit}", field=field)
     if not np.isfinite(presence.get("viewpoint", 0)).all():
-        raise InvalidArgument("the position and the orientation must be finite")
+        raise InvalidArgument("must be finite", field="viewpoint")
 
 
 class Collaboration(SceneBase):
@@ -126,8 +144,13 @@ class Collaboration(SceneBase):
         return role
 
     @property
+    def subtree(self) -> int:
+        """The id of the node to whose subtree the token is confined, or the root's."""
+        return int(self._session.welcome["subtree"])
+
+    @property
     def connection(self) -> int:
-        """Stands for this client in `participants` and `locks`. It changes with a reconnect."""
+        """Stands for this client in the roster. It changes with a reconnect."""
         return int(self._session.welcome["connection"])
 
     def undo(self) -> Receipt:
@@ -143,17 +166,17 @@ class Collaboration(SceneBase):
         *,
         color: Color | None = None,
         selection: Nodes = (),
-        position: ArrayLike | None = None,
-        orientation: ArrayLike = (0, 0, 0, 1),
+        viewpoint: Pose | None = None,
         data: object = None,
     ) -> None:
-        """Replaces what this client shows to the others. `position` and `orientation` are its viewpoint."""
+        """Replaces what this client shows to the others."""
         presence: Table = {"name": name, "selection": self.ids(selection), "data": optional_json_text(data)}
         if color is not None:
             presence["color"] = as_colors(color, "color")
-        if position is not None:
-            place = as_numbers(position, np.float32, (3,), "position")
-            presence["viewpoint"] = [*place, *as_numbers(orientation, np.float32, (4,), "orientation"), 1, 1, 1]
+        if viewpoint is not None:
+            parts = zip(Pose(*viewpoint), (3, 4, 3), Pose._fields, strict=True)
+            numbers = [as_numbers(part, np.float32, (width,), f"viewpoint.{name}") for part, width, name in parts]
+            presence["viewpoint"] = np.concatenate(numbers).tolist()
         _check_presence(presence)
         self._session.declare("SetPresence", {"presence": presence})
 
@@ -161,32 +184,29 @@ class Collaboration(SceneBase):
         self._session.declare("SetPresence", {})
 
     @property
-    def participants(self) -> list[Participant]:
-        """Those who have set a presence, this client included, as last heard."""
+    def roster(self) -> Roster:
+        """As last heard."""
         self._session.watch_roster()
-        with self._session.lock:
-            return [self._participant(fields) for fields in (self._session.participants or {}).values()]
+        return self._roster()
+
+    def _roster(self) -> Roster:
+        session = self._session
+        with session.lock:
+            participants = [self._participant(fields) for fields in (session.participants or {}).values()]
+            locks = [from_json(Lock, lock | {"node": Node(self, lock["node"])}) for lock in session.locks]
+        return Roster(participants, locks)
 
     def _participant(self, fields: Table) -> Participant:
         shown = fields["presence"] or {"name": "", "color": None, "selection": (), "viewpoint": None, "data": ""}
         selection = tuple(Node(self, int(node)) for node in shown["selection"])
         pose, data = shown["viewpoint"], json.loads(shown["data"] or "null")
-        viewpoint = (pose[:3], pose[3:7]) if pose else (None, None)
-        who = fields["connection"], fields["user"], shown["name"]
-        return Participant(*who, shown["color"], selection, viewpoint[0], viewpoint[1], data)
+        viewpoint = pose and Pose(pose[:3], pose[3:7], pose[7:])
+        presence = Presence(shown["name"], shown["color"], selection, viewpoint, data)
+        return Participant(fields["connection"], fields["user"], presence)
 
-    @property
-    def locks(self) -> list[Lock]:
-        """Everyone's, as last heard."""
-        self._session.watch_roster()
-        return [
-            Lock(Node(self, lock["node"]), lock["connection"], lock["user"], lock["seconds_left"])
-            for lock in self._session.locks
-        ]
-
-    def on_roster(self, callback: Callable[[], object]) -> Listener:
-        """For when `participants` or `locks` have changed."""
-        listener = self._session.listeners.add("roster", callback)
+    def on_roster(self, callback: Callable[[Roster], object]) -> Listener:
+        """For when someone came, went or changed their presence, or a lock was taken or ended."""
+        listener = self._session.listeners.add("roster", callback, lambda call: call(self._roster()))
         self._session.watch_roster()
         return listener
 

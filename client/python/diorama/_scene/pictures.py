@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike
 
 from .. import rotations
 from .._arrays import Array, Color, as_colors, as_numbers, as_rows, from_columns
+from .._assets import encode_png
+from .._batch import Batch
+from .._entities import Camera, entity_to_wire
+from .._node import Node, NodeRef, ref
 from .._wire.schema import Table
-from ..assets import encode_png
-from ..batch import Batch
-from ..entities import Camera, entity_to_wire
 from ..errors import Conflict, InvalidArgument
-from ..node import Node, NodeRef, ref
 from .base import SceneBase
 
 Output = Literal["color", "depth", "ids", "normals"]
@@ -39,15 +39,15 @@ class Shot:
     camera: NodeRef | None = None
     _: KW_ONLY
     position: ArrayLike | None = None
-    look_at: ArrayLike = (0, 0, 0)
+    target: ArrayLike = (0, 0, 0)
     up: ArrayLike = (0, 1, 0)
     orientation: ArrayLike | None = None
-    """In place of `look_at` and `up`."""
+    """In place of `target` and `up`."""
     lens: Camera | None = None
     """In place of the node's camera entity."""
-    width: int = 640
-    height: int = 480
-    outputs: Sequence[Output] | Output = ("color", "depth", "ids", "normals")
+    width: int = 1280
+    height: int = 720
+    outputs: Sequence[Output] | Output = "color"
     samples: int = 4
     background: Color | None = None
     exposure: float = 1.0
@@ -59,9 +59,9 @@ class Shot:
 def _orientation(shot: Shot, position: Array) -> Array:
     if shot.orientation is not None:
         return as_numbers(shot.orientation, np.float64, (4,), "orientation")
-    back = position - as_numbers(shot.look_at, np.float64, (3,), "look_at")
+    back = position - as_numbers(shot.target, np.float64, (3,), "target")
     if not back.any():
-        raise InvalidArgument("must differ from the position", field="look_at")
+        raise InvalidArgument("must differ from the position", field="target")
     back /= np.linalg.norm(back)
     # As with a node's look_at, another up stands in for one that is parallel to the view.
     ups = np.array([as_numbers(shot.up, np.float64, (3,), "up"), (0, 0, -1), (0, 1, 0)])
@@ -109,7 +109,7 @@ class Picture:
 
     def _image(self, output: Output) -> Array:
         if output not in self._images:
-            raise Conflict(f"the picture has no {output}, because its shot's outputs left that out")
+            raise Conflict(f"the picture has no {output}; ask for it with outputs=[{output!r}]")
         return self._images[output]
 
     @property
@@ -167,23 +167,30 @@ class Hit:
 
 
 class Pictures(SceneBase):
-    def render(self, camera: NodeRef | None = None, *, batch: Batch | None = None, **settings: Any) -> Picture:
-        """Draws one `Shot`, whose fields are the arguments."""
-        return self.render_many([Shot(camera, **settings)], batch=batch)[0]
+    def render(
+        self, camera: NodeRef | None = None, *, batch: Batch | None = None, at_least: int = 0, **settings: Any
+    ) -> Picture:
+        """Draws one `Shot`, whose fields are the other arguments."""
+        return self.render_many([Shot(camera, **settings)], batch=batch, at_least=at_least)[0]
 
-    def render_many(self, shots: Sequence[Shot], *, batch: Batch | None = None) -> list[Picture]:
-        """Draws one revision from several viewpoints: with a batch from `draft`, exactly the one that it makes."""
-        return self.start_render(shots, batch=batch)()
+    def render_many(self, shots: Sequence[Shot], *, batch: Batch | None = None, at_least: int = 0) -> list[Picture]:
+        """Draws one revision from several viewpoints: with a batch from `draft`, exactly the one that it makes.
 
-    def start_render(self, shots: Sequence[Shot], *, batch: Batch | None = None) -> Callable[[], list[Picture]]:
+        at_least: with no batch, any revision from this one on will do, so a render worker need not ask the owner.
+        """
+        return self.start_render(shots, batch=batch, at_least=at_least)()
+
+    def start_render(
+        self, shots: Sequence[Shot], *, batch: Batch | None = None, at_least: int = 0
+    ) -> Callable[[], list[Picture]]:
         """Returns at once, with a function that waits for the pictures. A few at a time keep the renderer busy."""
         self._refuse_in_batch("render")
         wire_shots = [_shot_to_wire(shot) for shot in shots]
         if batch:
-            batch.pending, request = self._session.render(wire_shots, batch.commands, transient=batch.transient)
+            batch._pending, request = self._session.render(wire_shots, batch._commands, transient=batch.transient)
         else:
-            request = self._session.request("Render", {"shots": wire_shots})
-        applied = batch.pending if batch else None
+            request = self._session.request("Render", {"shots": wire_shots, "at_least": at_least})
+        applied = batch._pending if batch else None
 
         def wait() -> list[Picture]:
             if applied:

@@ -12,13 +12,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .. import assets
+from .. import _assets as assets
 from .._arrays import Color
 from .._model_files import side_files
+from .._node import Node, NodeRef, ref
 from .._outbox import Kind
 from .._wire.writer import encode_buffer
 from ..errors import Damaged, Unavailable
-from ..node import Node, NodeRef, ref
 from .base import SceneBase
 
 _CHUNK_BYTES = 4 << 20

@@ -17,7 +17,9 @@ from .errors import InvalidArgument
 Shape = Literal["box", "sphere", "plane", "cylinder", "cone", "grid", "axes"]
 
 _WHITE = (1.0, 1.0, 1.0, 1.0)
-_MATERIAL = ("color", "unlit", "metallic", "roughness", "surface")
+_CLEAR = (0.0, 0.0, 0.0, 0.0)
+_ZERO = (0.0, 0.0, 0.0)
+_MATERIAL = tuple(fields_of("Material"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,12 +93,12 @@ class Varied:
     variance: ArrayLike | None = None
 
 
-Varying = Varied | ArrayLike | None
+Varying = Varied | ArrayLike
 
 
 @dataclass(frozen=True)
 class Emitter(Entity):
-    """None stands for the default that docs/particles.md gives."""
+    """docs/particles.md explains each field."""
 
     mode: Literal["gravity", "radius"] = "gravity"
     space: Literal["world", "parent", "local"] = "world"
@@ -104,23 +106,23 @@ class Emitter(Entity):
     max_particles: int = 100
     rate: float | None = None
     duration: float | None = None
-    lifespan: Varying = None
-    offset: Varying = None
-    start_color: Varying = None
-    end_color: Varying = None
-    start_size: Varying = None
-    end_size: Varying = None
-    start_spin: Varying = None
-    end_spin: Varying = None
-    direction: Varying = None
-    speed: Varying = None
-    gravity: ArrayLike | None = None
-    radial_acceleration: Varying = None
-    tangential_acceleration: Varying = None
-    angle: Varying = None
-    degrees_per_second: Varying = None
-    start_radius: Varying = None
-    end_radius: Varying = None
+    lifespan: Varying = Varied(1.0, 0.0)
+    offset: Varying = Varied(_ZERO, _ZERO)
+    start_color: Varying = Varied(_WHITE, _CLEAR)
+    end_color: Varying = Varied(_WHITE, _CLEAR)
+    start_size: Varying = Varied(0.1, 0.0)
+    end_size: Varying = Varied(0.1, 0.0)
+    start_spin: Varying = Varied(0.0, 0.0)
+    end_spin: Varying = Varied(0.0, 0.0)
+    direction: Varying = Varied((0.0, 1.0, 0.0), _ZERO)
+    speed: Varying = Varied(1.0, 0.0)
+    gravity: ArrayLike = _ZERO
+    radial_acceleration: Varying = Varied(0.0, 0.0)
+    tangential_acceleration: Varying = Varied(0.0, 0.0)
+    angle: Varying = Varied(0.0, 0.0)
+    degrees_per_second: Varying = Varied(0.0, 0.0)
+    start_radius: Varying = Varied(1.0, 0.0)
+    end_radius: Varying = Varied(1.0, 0.0)
     started_at: float = 0.0
     paused_at: float | None = None
 
@@ -175,7 +177,9 @@ def entity_from_wire(fields: Table) -> Entity:
         elif isinstance(value, dict):
             # Where a table lacks a vector, it is zero.
             zero = (0.0,) * fields_of(fields_of(table)[field.name].type)["base"].width
-            values[field.name] = Varied(zero if value["base"] is None else value["base"], value["variance"])
+            values[field.name] = Varied(
+                *(zero if part is None else part for part in (value["base"], value["variance"]))
+            )
         elif value is not None:
             values[field.name] = value
     return _KINDS[table](name=fields["name"], id=fields["id"], **values)

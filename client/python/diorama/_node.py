@@ -19,12 +19,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Array, Color, from_columns, property_value, to_columns
+from ._batch import json_text, optional_json_text
+from ._entities import Entity, Mesh, entity_to_wire, field_path, fields_to_wire
 from ._replica.values import NodeCamera, group_value, parse_metadata
 from ._session import ref_to_wire
 from ._wire.schema import Table, fields_of
-from .actions import Action, action_to_wire
-from .batch import json_text, optional_json_text
-from .entities import Entity, Mesh, entity_to_wire, field_path, fields_to_wire
+from .actions import Action, _action_to_wire
 from .errors import AmbiguousName, InvalidArgument, NotFound
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ Written = TypeVar("Written")
 
 def target_of(node: NodeRef) -> int | str:
     if isinstance(node, Node):
-        return node.target
+        return node._target
     try:
         return node if isinstance(node, str) else operator.index(node)
     except TypeError:
@@ -101,8 +101,8 @@ class _Property(Generic[Read, Written]):
         return self if node is None else self._read(node)
 
     def _read(self, node: Node) -> Any:
-        with node.scene.reading() as replica:
-            row, columns = replica.row(node.target), replica.tree.columns
+        with node.scene._reading() as replica:
+            row, columns = replica.row(node._target), replica.tree.columns
             value = columns[self._name][row] if self._name in columns else columns["attributes"][row].values[self._name]
             if self._name == "pre_matrix" and value:
                 value = from_columns(value)
@@ -114,8 +114,8 @@ class _Property(Generic[Read, Written]):
 
 class _WorldProperty(_Property[Array, ArrayLike]):
     def _read(self, node: Node) -> Array:
-        with node.scene.reading() as replica:
-            row, worlds = replica.row(node.target), replica.worlds
+        with node.scene._reading() as replica:
+            row, worlds = replica.row(node._target), replica.worlds
             return property_value(worlds.position(row) if self._name == "world_position" else worlds.parts(row)[0])
 
     def __set__(self, node: Node, value: ArrayLike) -> None:
@@ -129,8 +129,8 @@ class Metadata(MutableMapping[str, Any]):
         self._node = node
 
     def _values(self) -> dict[str, Any]:
-        with self._node.scene.reading() as replica:
-            return parse_metadata(replica.tree["metadata"][replica.row(self._node.target)])
+        with self._node.scene._reading() as replica:
+            return parse_metadata(replica.tree["metadata"][replica.row(self._node._target)])
 
     def __getitem__(self, key: str) -> Any:
         return self._values()[key]
@@ -160,7 +160,7 @@ class Node:
     docs/scene-model.md says what each property means. Matrices are 4 by 4, indexed [row, column].
     """
 
-    __slots__ = ("scene", "target")
+    __slots__ = ("_target", "scene")
 
     name = _Property[str, str]()
     position = _Property[Array, ArrayLike]()
@@ -185,24 +185,24 @@ class Node:
 
     def __init__(self, scene: SceneBase, target: int | str) -> None:
         self.scene = scene
-        self.target = target
+        self._target = target
         """Its id, or while that is not known, its path or name."""
 
-    def resolve(self) -> None:
+    def _resolve(self) -> None:
         """From now on follows the node that the path means at present, if the replica has it."""
-        if isinstance(self.target, str) and self.scene.subscribed:
-            with self.scene.reading() as replica:
+        if isinstance(self._target, str) and self.scene.subscribed:
+            with self.scene._reading() as replica:
                 try:
-                    self.target = int(replica.tree["id"][replica.row(self.target)])
+                    self._target = int(replica.tree["id"][replica.row(self._target)])
                 except (NotFound, AmbiguousName):
                     return
 
     @property
     def id(self) -> int:
-        if isinstance(self.target, str):
-            with self.scene.reading() as replica:
-                self.target = int(replica.tree["id"][replica.row(self.target)])
-        return self.target
+        if isinstance(self._target, str):
+            with self.scene._reading() as replica:
+                self._target = int(replica.tree["id"][replica.row(self._target)])
+        return self._target
 
     def __index__(self) -> int:
         return self.id
@@ -214,26 +214,26 @@ class Node:
         return hash(self._identity())
 
     def _identity(self) -> int | str:
-        self.resolve()
-        return self.target
+        self._resolve()
+        return self._target
 
     def __repr__(self) -> str:
-        return f"<Node {self.id} {self.path!r}>" if self.exists else f"<Node {self.target!r}>"
+        return f"<Node {self.id} {self.path!r}>" if self.exists else f"<Node {self._target!r}>"
 
     @property
     def exists(self) -> bool:
         """Whether the replica has it."""
-        return self.scene.subscribed and self.target in self.scene
+        return self.scene.subscribed and self._target in self.scene
 
     @property
     def path(self) -> str:
-        with self.scene.reading() as replica:
-            return replica.path(replica.row(self.target))
+        with self.scene._reading() as replica:
+            return replica.path(replica.row(self._target))
 
     @property
     def parent(self) -> Node | None:
-        with self.scene.reading() as replica:
-            row = replica.row(self.target)
+        with self.scene._reading() as replica:
+            row = replica.row(self._target)
             is_top = replica.tree["id"][row] in (0, replica.top)
             return None if is_top else Node(self.scene, int(replica.tree["parent"][row]))
 
@@ -244,15 +244,15 @@ class Node:
     @property
     def children(self) -> list[Node]:
         """In draw order."""
-        with self.scene.reading() as replica:
-            rows = replica.tree.sorted_children(replica.row(self.target))
+        with self.scene._reading() as replica:
+            rows = replica.tree.sorted_children(replica.row(self._target))
             return [Node(self.scene, node) for node in replica.tree["id"][rows].tolist()]
 
     @property
     def descendants(self) -> list[Node]:
         """Parents first, and siblings in draw order."""
-        with self.scene.reading() as replica:
-            rows = replica.tree.descendants(replica.row(self.target))
+        with self.scene._reading() as replica:
+            rows = replica.tree.descendants(replica.row(self._target))
             return [Node(self.scene, node) for node in replica.tree["id"][rows].tolist()]
 
     @property
@@ -261,8 +261,8 @@ class Node:
 
     @property
     def entities(self) -> tuple[Entity, ...]:
-        with self.scene.reading() as replica:
-            return tuple(group_value(replica.tree["entities"][replica.row(self.target)]))
+        with self.scene._reading() as replica:
+            return tuple(group_value(replica.tree["entities"][replica.row(self._target)]))
 
     @property
     def color(self) -> Color:
@@ -283,16 +283,16 @@ class Node:
 
     @property
     def world(self) -> Array:
-        with self.scene.reading() as replica:
-            return property_value(replica.worlds.matrices(np.array([replica.row(self.target)]))[0])
+        with self.scene._reading() as replica:
+            return property_value(replica.worlds.matrices(np.array([replica.row(self._target)]))[0])
 
     @property
     def world_scale(self) -> Array:
-        with self.scene.reading() as replica:
-            return property_value(replica.worlds.parts(replica.row(self.target))[1])
+        with self.scene._reading() as replica:
+            return property_value(replica.worlds.parts(replica.row(self._target))[1])
 
     def _command(self, op: str, **fields: Any) -> None:
-        self.scene.command(op, {"node": ref(self), **fields})
+        self.scene._command(op, {"node": ref(self), **fields})
 
     def set(self, **properties: Any) -> None:
         """Sets several properties at once. `metadata` is merged by key, and None removes a key."""
@@ -306,7 +306,7 @@ class Node:
 
     def clone(self, parent: NodeRef | None = None, **properties: Any) -> Node:
         """Copies the subtree with its entities and clips, by default beside the original."""
-        copy = self.scene.mint()
+        copy = self.scene.mint_ids()
         self._command("Clone", parent=ref(parent), properties=properties_to_wire(properties), id=copy)
         return Node(self.scene, copy)
 
@@ -350,13 +350,15 @@ class Node:
     def move_entity(self, to: NodeRef, entity: int | str | None = None) -> None:
         self._command("MoveEntity", entity=ref_to_wire(entity), to=ref(to))
 
-    def run(self, action: Action, tag: str = "") -> None:
+    def run_action(self, action: Action, tag: str = "") -> None:
         """Starts an action, in place of a live one with that tag."""
-        self._command("RunAction", action=action_to_wire(action), tag=tag)
+        self._command("RunAction", action=_action_to_wire(action), tag=tag)
 
-    def stop(self, tag: str | None = None) -> None:
-        """Stops the action with that tag, or all of the node's."""
-        self._command("StopAllActions" if tag is None else "StopAction", tag=tag)
+    def stop_action(self, tag: str) -> None:
+        self._command("StopAction", tag=tag)
+
+    def stop_all_actions(self) -> None:
+        self._command("StopAllActions")
 
     def pause(self) -> None:
         self._command("Pause")

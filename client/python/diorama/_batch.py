@@ -16,7 +16,7 @@ from ._wire.writer import Encoded
 from .errors import Conflict, InvalidArgument, Obstacle
 
 if TYPE_CHECKING:
-    from .node import Node
+    from ._node import Node
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ class Receipt:
     """What an undo or a redo left alone, because others had changed it since."""
 
     @classmethod
-    def from_wire(cls, fields: Table) -> Receipt:
+    def _from_wire(cls, fields: Table) -> Receipt:
         created, entities, clips, timers = (
             fields[name].astype(np.int64) for name in ("created", "entities", "clips", "timers")
         )
-        skipped = tuple(map(Obstacle.from_wire, fields["skipped"]))
+        skipped = tuple(map(Obstacle._from_wire, fields["skipped"]))
         return cls(fields["revision"], created, entities, clips, timers, skipped)
 
 
@@ -46,21 +46,21 @@ class Batch:
     def __init__(self, session: Session, *, transient: bool) -> None:
         self._session = session
         self.transient = transient
-        self.commands: list[Encoded] = []
-        self.pending: Pending | None = None
-        self.unresolved: list[Node] = []
+        self._commands: list[Encoded] = []
+        self._pending: Pending | None = None
+        self._unresolved: list[Node] = []
         """Nodes that are known by their path until the batch has been applied."""
 
     def __len__(self) -> int:
-        return len(self.commands)
+        return len(self._commands)
 
     def wait(self, *, durable: bool = False) -> Receipt:
         """Waits until the batch is in the scene and in the replica, or also on disk. A refusal is raised."""
-        if self.pending is None:
+        if self._pending is None:
             raise Conflict("the batch has not been sent: it is still open, or is empty, or is a draft")
-        receipt = Receipt.from_wire(self._session.finish(self.pending, durable=durable)["receipt"])
-        while self.unresolved:
-            self.unresolved.pop().resolve()
+        receipt = Receipt._from_wire(self._session.finish(self._pending, durable=durable)["receipt"])
+        while self._unresolved:
+            self._unresolved.pop()._resolve()
         return receipt
 
 

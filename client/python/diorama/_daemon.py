@@ -12,8 +12,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ._connect import connect
+from ._scene.scene import Scene
 from .errors import Unavailable
-from .scene import Scene, connect
 
 _READY = b"listening on "
 _START_S = 60
@@ -98,7 +99,8 @@ class Daemon:
         return self._log.read().decode(errors="replace")
 
     def connect(self, scene: str = "main", **options: Any) -> Scene:
-        """`options` are those of `diorama.connect`."""
+        """`options` are those of `diorama.connect`, but a missing scene is created."""
+        options.setdefault("create", True)
         return connect(scene, self.url, **options)
 
     def stop(self) -> None:
@@ -142,5 +144,5 @@ def start(
     except BaseException:
         daemon.stop()
         raise
-    connected.after_close(daemon.stop)
+    connected._after_close.append(daemon.stop)
     return connected
