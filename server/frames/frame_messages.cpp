@@ -125,7 +125,8 @@ private:
         auto order = std::make_shared<RenderOrder>(RenderOrder{frames_, line_, render.request, render.batch.has_value(),
                                                                context_.caller.rights(), std::move(render.shots),
                                                                std::move(admission), std::move(memory)});
-        in_turn(std::move(render.batch), std::move(ticket), std::bind_front(&RenderOrder::take_turn, std::move(order)));
+        in_turn(std::move(render.batch), std::move(ticket), std::bind_front(&RenderOrder::take_turn, std::move(order)),
+                render.at_least);
         return {};
     }
 
@@ -146,11 +147,12 @@ private:
     }
 
     void in_turn(std::optional<protocol::Submit> batch, InputTicket ticket,
-                 std::function<void(SceneOwner&, const Status&)> then) const {
+                 std::function<void(SceneOwner&, const Status&)> then, Revision at_least = {}) const {
         context_.post([peer = context_.peer, batch = std::move(batch), ticket = std::move(ticket),
-                       then = std::move(then)](SceneOwner& owner) mutable {
-            owner.in_turn(peer, std::move(batch), std::move(ticket),
-                          [&owner, then = std::move(then)](const Status& applied) { then(owner, applied); });
+                       then = std::move(then), at_least](SceneOwner& owner) mutable {
+            owner.in_turn(
+                peer, std::move(batch), std::move(ticket),
+                [&owner, then = std::move(then)](const Status& applied) { then(owner, applied); }, at_least);
         });
     }
 

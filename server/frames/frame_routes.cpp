@@ -54,6 +54,7 @@ Status get_frame(Directory& directory, FrameService& frames, const SharedCall& c
     DIORAMA_LET(shot, protocol::read_shot(shot_texts(*call)));
     DIORAMA_LET(kind, protocol::read_image_kind(call->value("output"), call->value("format")));
     shot.images = {kind};
+    DIORAMA_LET(at_least, call->number("at_least"));
     DIORAMA_TRY(frames.check({shot}));
     auto admission = frames.admit({shot});
     if (!admission) {
@@ -67,11 +68,11 @@ Status get_frame(Directory& directory, FrameService& frames, const SharedCall& c
                          .shots = {shot},
                          .admission = std::move(*admission),
                          .done = [call](Result<FrameSet> set) { call->reply(image_response(std::move(set))); }};
-    on_scene(directory, call,
-             [&frames, request = std::make_shared<FrameRequest>(std::move(request))](SceneOwner& owner) {
-                 frames.render(owner, std::move(*request));
-                 return Status{};
-             });
+    const auto draw = [&frames, request = std::make_shared<FrameRequest>(std::move(request))](SceneOwner& owner) {
+        frames.render(owner, std::move(*request));
+        return Status{};
+    };
+    on_scene(directory, call->scene(), call, draw, Revision{at_least.value_or(0)});
     return {};
 }
 
@@ -111,8 +112,9 @@ void add_frame_routes(Router& router, Directory& directory, FrameService& frames
             return accepted;
         };
     };
-    router.add({"GET", "/v1/scenes/{scene}/frame", need::scene(Role::viewer), shot_query({"output", "format"})},
-               counting_refusals(get_frame));
+    router.add(
+        {"GET", "/v1/scenes/{scene}/frame", need::scene(Role::viewer), shot_query({"output", "format", "at_least"})},
+        counting_refusals(get_frame));
     router.add({"GET", "/v1/scenes/{scene}/mjpeg", need::scene(Role::viewer), shot_query({"rate"})},
                counting_refusals(get_mjpeg));
     router.add({"GET", "/v1/renderer", need::token()}, [&frames](const SharedCall& call) {

@@ -67,6 +67,8 @@ public:
     FrameService& operator=(const FrameService&) = delete;
     ~FrameService();
 
+    /// Fails once it is known that there is no renderer.
+    [[nodiscard]] Status usable() const { return thread_.usable(); }
     /// Refuses shots that could never be drawn, and all shots once it is known that there is no renderer.
     Status check(const std::vector<Shot>& shots) const;
     /// Fails with `limit_exceeded` while the queue is full.

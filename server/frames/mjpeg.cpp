@@ -1,5 +1,7 @@
 #include "server/frames/mjpeg.hpp"
 
+#include "server/owner/scene_owner.hpp"
+
 namespace diorama::server {
 namespace {
 
@@ -52,7 +54,9 @@ void serve_mjpeg(FrameService& frames, FrameStream::Settings settings, const Sha
         }
         call->reply(std::move(first));
     });
-    scene->post([stream](SceneOwner& owner) { stream->start(owner); });
+    scene->post([stream](SceneOwner& owner) {
+        owner.when_at({}, [stream, &owner](const Status& /*closed*/) { stream->start(owner); });
+    });
 }
 
 }  // namespace diorama::server

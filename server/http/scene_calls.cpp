@@ -25,14 +25,16 @@ void on_scene(Directory& directory, const SharedCall& call, std::function<Status
 }
 
 void on_scene(Directory& directory, const std::string& scene, const SharedCall& call,
-              std::function<Status(SceneOwner&)> job) {
-    directory.open(scene, std::nullopt, [call, job = std::move(job)](Result<SharedLease> lease) mutable {
+              std::function<Status(SceneOwner&)> job, Revision at_least) {
+    directory.open(scene, std::nullopt, [call, at_least, job = std::move(job)](Result<SharedLease> lease) mutable {
         if (!lease) return call->reply(lease.error());
         call->hold(*lease);
-        (*lease)->post([call, job = std::move(job)](SceneOwner& owner) {
-            auto done = call->caller().check_known();
-            if (done) done = job(owner);
-            if (!done) call->reply(done.error());
+        (*lease)->post([call, at_least, job = std::move(job)](SceneOwner& owner) mutable {
+            owner.when_at(at_least, [call, &owner, job = std::move(job)](const Status& reached) {
+                auto done = call->caller().check_known();
+                if (done) done = reached ? job(owner) : reached;
+                if (!done) call->reply(done.error());
+            });
         });
     });
 }

@@ -24,8 +24,9 @@ Result<BatchOrigin> origin_of(const Call& call);
 /// Opens the scene, and runs `job` on its thread. The scene stays loaded until the call is answered.
 void on_scene(Directory& directory, const SharedCall& call, std::function<Status(SceneOwner&)> job);
 /// The same for a scene that the path does not name, and that the handler has therefore checked the caller for.
+/// `at_least` is as for SceneOwner::when_at().
 void on_scene(Directory& directory, const std::string& scene, const SharedCall& call,
-              std::function<Status(SceneOwner&)> job);
+              std::function<Status(SceneOwner&)> job, Revision at_least = {});
 
 /// Answers with what `read` makes, on a worker. It is refused while other large answers await their readers.
 void read_on_worker(Directory& directory, const SharedCall& call, std::function<Result<HttpResponse>()> read);

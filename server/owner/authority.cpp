@@ -52,6 +52,13 @@ void Authority::tick(double dt) {
 
 void Authority::skip(double dt) { clock_.time += dt * clock_.time_scale; }
 
+void Authority::arrive_at(Revision revision, const SceneClock& clock, bool clock_matters) {
+    DIORAMA_ASSERT(!keeps_records_ && revision >= revision_);
+    revision_ = revision;
+    clock_ = clock;
+    if (clock_matters) clock_revision_ = revision;
+}
+
 void Authority::advance_revision() {
     revision_ = next_revision();
     collaboration_->forget_dead(editor_);

@@ -78,7 +78,7 @@ public:
     [[nodiscard]] ClientTable& clients() { return clients_; }
     [[nodiscard]] Collaboration& collaboration() { return *collaboration_; }
     [[nodiscard]] const Counters& counters() const { return counters_; }
-    [[nodiscard]] const EventLog& events() const { return events_; }
+    [[nodiscard]] EventLog& events() { return events_; }
 
     /// False while the next revision is not yet durably reserved. Nothing may be applied or ticked then.
     [[nodiscard]] bool can_advance() const { return counters_.covers(next_revision()); }
@@ -105,6 +105,9 @@ public:
     /// Moves the clock over a time in which the scheduler was idle.
     void skip(double dt);
     [[nodiscard]] bool ticking() const { return ticking_; }
+    /// For a copy of a scene, whose tree has been brought to that revision through editor().
+    /// With `clock_matters`, it becomes the clock_revision().
+    void arrive_at(Revision revision, const SceneClock& clock, bool clock_matters);
 
     void check_assets_with(AssetGate check) { check_assets_ = std::move(check); }
     /// Call it before start(), which ends the work of dead tokens. It is asked for each batch, and never of token 0.

@@ -24,6 +24,7 @@ struct SceneOwner::Peer {
         InputTicket ticket{};
         /// With it, the message is a Submit or nothing.
         std::function<void(Status)> then{};
+        Revision at_least{};
     };
     /// A message that waits for the journal, and all that came after it.
     std::deque<Turn> waiting{};

@@ -31,6 +31,17 @@ void SceneOwner::connect(ConnectionId id, protocol::Hello hello, std::shared_ptr
     serve_waiting(peer);
 }
 
+void SceneOwner::admit(ConnectionId id, std::shared_ptr<Link> link, Rights rights) {
+    peers_[id] = std::make_unique<Peer>(Peer{id, std::move(link), rights});
+}
+
+void SceneOwner::expect_delta(ConnectionId id) {
+    const auto peer = peers_.find(id);
+    if (peer == peers_.end() || !peer->second->subscriber.active()) return;
+    peer->second->subscriber.expect_delta();
+    flush_wanted_ = true;
+}
+
 void SceneOwner::disconnect(ConnectionId id) {
     const auto peer = peers_.find(id);
     if (peer == peers_.end()) return;
@@ -57,19 +68,19 @@ void SceneOwner::receive(ConnectionId id, Message message, InputTicket ticket) {
 }
 
 void SceneOwner::in_turn(ConnectionId id, std::optional<protocol::Submit> batch, InputTicket ticket,
-                         std::function<void(Status)> then) {
+                         std::function<void(Status)> then, Revision at_least) {
     const auto found = peers_.find(id);
     if (found == peers_.end() || !found->second->link) return;
     found->second->waiting.push_back(
-        {batch ? Message{std::move(*batch)} : Message{}, std::move(ticket), std::move(then)});
+        {batch ? Message{std::move(*batch)} : Message{}, std::move(ticket), std::move(then), at_least});
     serve_waiting(*found->second);
 }
 
-Status SceneOwner::take_turn(Peer& peer, const Message& message) {
+Status SceneOwner::take_turn(Peer& peer, const Message& message, Revision at_least) {
     const auto* submit = std::get_if<protocol::Submit>(&message);
-    if (!submit) return {};
+    if (!submit) return check_reached(at_least);
     DIORAMA_LET(revision, handle(peer, *submit));
-    if (revision == authority_->revision()) return {};
+    if (revision == authority_->revision()) return check_reached(at_least);
     return make_error(Errc::expired, "the batch was applied as revision {}, and the scene has moved on", raw(revision));
 }
 
@@ -89,7 +100,7 @@ void SceneOwner::serve_waiting(Peer& peer) {
     while (peer.link && !peer.waiting.empty() && !must_wait(peer.waiting.front().message)) {
         const auto next = std::move(peer.waiting.front());
         peer.waiting.pop_front();
-        next.then ? next.then(take_turn(peer, next.message)) : dispatch(peer, next.message);
+        next.then ? next.then(take_turn(peer, next.message, next.at_least)) : dispatch(peer, next.message);
     }
     // It joined while no identity could be reserved. Its reconnect will get one.
     if (peer.client == ClientId{} && authority_->counters().covers_client()) fail(peer, no_identity());

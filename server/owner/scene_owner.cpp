@@ -40,6 +40,17 @@ SceneOwner::SceneOwner(StoredScene scene, protocol::Epoch epoch, std::unique_ptr
 
 SceneOwner::~SceneOwner() = default;
 
+void SceneOwner::become_copy_of(StoredScene scene) {
+    scene_ = std::move(scene);
+    is_copy_ = true;
+}
+
+Status SceneOwner::check_reached(Revision revision) const {
+    const Revision present = authority_->revision();
+    if (revision <= present) return {};
+    return invalid_field("at_least", fmt::format("is {}, and the scene is only at {}", raw(revision), raw(present)));
+}
+
 SceneGauges SceneOwner::gauges() const {
     SceneGauges gauges{.nodes = authority_->scene().state().node_count,
                        .clients = peers_.size(),
@@ -55,6 +66,7 @@ bool SceneOwner::must_wait() const {
 
 Status SceneOwner::writable() const {
     if (closed_) return *closed_;
+    if (is_copy_) return Error{Errc::unsupported, "this daemon holds only a copy of the scene"};
     if (journal_.failure) return store_failure(*journal_.failure, "changes are refused");
     if (must_wait()) return Error{Errc::unavailable, "the store is behind; try again shortly"};
     return {};
@@ -91,7 +103,7 @@ void SceneOwner::write(Write work, Written done) {
 }
 
 void SceneOwner::apply(Batch commands, BatchOrigin origin, Written done) {
-    if (origin.transient && authority_->can_advance() && !journal_.failure && !closed_) {
+    if (origin.transient && authority_->can_advance() && !journal_.failure && !closed_ && !is_copy_) {
         return done(run_batch(commands, origin));
     }
     write([this, commands = std::move(commands),
@@ -130,9 +142,13 @@ Result<Receipt> SceneOwner::run_step(const protocol::Step& step, const Rights& r
         authority_->trim();
     }
     authority_->cut_motion();
+    tell_clock();
+    return Receipt{.revision = authority_->revision()};
+}
+
+void SceneOwner::tell_clock() {
     for (const auto& [id, peer] : peers_) peer->subscriber.tell_clock();
     flush_wanted_ = true;
-    return Receipt{.revision = authority_->revision()};
 }
 
 void SceneOwner::on_journal(const JournalStatus& status) {
@@ -159,7 +175,7 @@ void SceneOwner::resume_waiting() {
 }
 
 bool SceneOwner::flushes_on_ticks() const {
-    return info().settings.clock == ClockKind::realtime && !authority_->clock().paused;
+    return info().settings.clock == ClockKind::realtime && !authority_->clock().paused && !is_copy_;
 }
 
 bool SceneOwner::animated() const { return flushes_on_ticks() && !authority_->scheduler().idle(); }

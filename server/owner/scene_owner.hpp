@@ -18,7 +18,7 @@
 namespace diorama::server {
 
 /// One thread at a time calls it. Around each group of calls, the caller runs advance() before and after, and then
-/// passes take_records() to the journal.
+/// passes take_records() to the journal. What is virtual is what a relay's Mirror does otherwise.
 class SceneOwner {
 public:
     using Write = std::function<Result<Receipt>(Authority&)>;
@@ -29,7 +29,7 @@ public:
                Instant now);
     SceneOwner(const SceneOwner&) = delete;
     SceneOwner& operator=(const SceneOwner&) = delete;
-    ~SceneOwner();
+    virtual ~SceneOwner();
 
     [[nodiscard]] const SceneInfo& info() const { return scene_.info; }
     [[nodiscard]] protocol::SceneUid uid() const { return scene_.uid; }
@@ -48,14 +48,19 @@ public:
     /// Calls `work` once writes are possible, or are known to fail.
     void when_writable(std::function<void(Status)> work);
 
+    /// Calls `then` once the scene has that revision, or for 0, every batch that has been answered so far.
+    /// A revision that the scene has not reached is refused.
+    virtual void when_at(Revision at_least, const std::function<void(Status)>& then) { then(check_reached(at_least)); }
+
     /// With a token, `hello.user` must be the token's user.
-    void connect(ConnectionId id, protocol::Hello hello, std::shared_ptr<Link> link, Rights rights = {});
-    void receive(ConnectionId id, protocol::Message message, InputTicket ticket = {});
+    virtual void connect(ConnectionId id, protocol::Hello hello, std::shared_ptr<Link> link, Rights rights = {});
+    virtual void receive(ConnectionId id, protocol::Message message, InputTicket ticket = {});
     /// Calls `then` after the peer's earlier messages, and straight after `batch`, which is answered as usual.
     /// It is given an error if the batch was refused, or the scene is no longer at its revision.
-    void in_turn(ConnectionId id, std::optional<protocol::Submit> batch, InputTicket ticket,
-                 std::function<void(Status)> then);
-    void disconnect(ConnectionId id);
+    /// `at_least` is as for when_at().
+    virtual void in_turn(ConnectionId id, std::optional<protocol::Submit> batch, InputTicket ticket,
+                         std::function<void(Status)> then, Revision at_least = {});
+    virtual void disconnect(ConnectionId id);
 
     /// Ends the token's connections, and the actions, playbacks and timers that were started with it.
     void revoke(TokenId token);
@@ -72,9 +77,9 @@ public:
     [[nodiscard]] const std::optional<Error>& closed() const { return closed_; }
 
     /// Runs the ticks that are due, and sends what is due. Returns how many ticks it ran.
-    std::size_t advance(Instant now);
+    virtual std::size_t advance(Instant now);
     /// When advance() next has something to do.
-    [[nodiscard]] std::optional<Instant> next_wake() const;
+    [[nodiscard]] virtual std::optional<Instant> next_wake() const;
 
     std::vector<Record> take_records() { return authority_->take_records(); }
     void on_journal(const JournalStatus& status);
@@ -83,7 +88,21 @@ public:
     /// True if nothing would notice it being unloaded.
     [[nodiscard]] bool unused() const;
     /// Ends every connection and fails every later write with `reason`, and yields the records of a clean end.
-    void close(Error reason);
+    virtual void close(Error reason);
+
+    /// True if it holds a copy of a scene that another daemon owns. It then never ticks, and refuses writes.
+    [[nodiscard]] bool is_copy() const { return is_copy_; }
+
+protected:
+    void become_copy_of(StoredScene scene);
+    /// Adds a peer that is not to be welcomed, and will only read.
+    void admit(ConnectionId id, std::shared_ptr<Link> link, Rights rights);
+    /// The peer gets a delta at once, whatever its rate, if the scene has moved on.
+    void expect_delta(ConnectionId id);
+    /// Every subscriber gets the clock.
+    void tell_clock();
+    [[nodiscard]] Status check_reached(Revision revision) const;
+    [[nodiscard]] protocol::Epoch epoch() const { return epoch_; }
 
 private:
     struct Peer;
@@ -106,7 +125,7 @@ private:
     // peer_messages.cpp
     [[nodiscard]] bool must_wait(const protocol::Message& message) const;
     void serve_waiting(Peer& peer);
-    Status take_turn(Peer& peer, const protocol::Message& message);
+    Status take_turn(Peer& peer, const protocol::Message& message, Revision at_least);
     void dispatch(Peer& peer, const protocol::Message& message);
     void handle(Peer& peer, const protocol::Hello& hello);
     Result<Receipt> answer(const Peer& peer, const protocol::Submit& submit);
@@ -141,6 +160,7 @@ private:
     TickClock ticks_;
     Publisher publisher_;
     Instant now_;
+    bool is_copy_ = false;
 
     std::map<ConnectionId, std::unique_ptr<Peer>> peers_;
     std::unique_ptr<Room> room_;

@@ -16,8 +16,10 @@ void EventLog::add(Event event) {
 void EventLog::trim(std::size_t bytes_max) {
     for (; bytes_ > bytes_max; events_.pop_front()) {
         bytes_ -= weight_bytes(events_.front());
-        horizon_ = events_.front().revision;
+        horizon_ = std::max(horizon_, events_.front().revision);
     }
+    const Revision oldest = events_.empty() ? horizon_ : events_.front().revision;
+    unplaced_.erase(unplaced_.begin(), unplaced_.lower_bound({oldest, root_id}));
 }
 
 std::deque<Event>::const_iterator EventLog::first_after(Revision revision) const {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <diorama/limits.hpp>
 #include <diorama/scene_info.hpp>
+#include <set>
 
 namespace diorama::server {
 
@@ -13,6 +14,13 @@ public:
     /// Forgets the oldest events beyond the limit.
     void trim(std::size_t bytes_max = limits::remembered_event_bytes);
 
+    // A relay knows less than an owner.
+    /// Events up to that revision may be missing.
+    void note_gap(Revision revision) { horizon_ = revision; }
+    /// Nobody can tell where the event's node lay when it happened.
+    void note_unplaced(const Event& event) { unplaced_.emplace(event.revision, event.node); }
+    [[nodiscard]] bool unplaced(const Event& event) const { return unplaced_.contains({event.revision, event.node}); }
+
     /// False if an event after `revision` has been forgotten.
     [[nodiscard]] bool complete_after(Revision revision) const { return horizon_ <= revision; }
     [[nodiscard]] std::deque<Event>::const_iterator first_after(Revision revision) const;
@@ -20,6 +28,7 @@ public:
 
 private:
     std::deque<Event> events_;
+    std::set<std::pair<Revision, NodeId>> unplaced_;
     std::size_t bytes_ = 0;
     Revision horizon_{};
 };

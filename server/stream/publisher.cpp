@@ -9,13 +9,14 @@ namespace diorama::server {
 namespace {
 
 /// A node that is inside now may have been outside when its event happened.
-void confine_events(protocol::Delta& delta, Editor& editor, const View& view, Revision since) {
+void confine_events(protocol::Delta& delta, Editor& editor, const EventLog& log, const View& view, Revision since) {
     const Revision horizon = std::max(since, editor.index().horizon);
     Whereabouts whereabouts{editor.scene(), editor.index(), view, horizon};
     delta.events_missed |= delta.events.front().revision <= horizon;
     std::erase_if(delta.events, [&](const Event& event) {
         return event.revision <= horizon || !whereabouts.was_inside(event.node, event.revision);
     });
+    delta.events_missed |= std::erase_if(delta.events, [&](const Event& event) { return log.unplaced(event); }) > 0;
 }
 
 }  // namespace
@@ -142,7 +143,9 @@ EncodedDelta Publisher::encode(const Key& key) {
         heading.events_missed |= !events_.complete_after(key.from->revision);
         std::copy_if(events_.first_after(key.from->revision), events_.end(), std::back_inserter(heading.events),
                      [&](const Event& event) { return planner.sees(event.node); });
-        if (key.to.confined && !heading.events.empty()) confine_events(heading, editor_, key.to, key.from->revision);
+        if (key.to.confined && !heading.events.empty()) {
+            confine_events(heading, editor_, events_, key.to, key.from->revision);
+        }
     }
     if (!snapshot) {
         std::optional<PoseBase> base;
