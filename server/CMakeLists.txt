@@ -8,6 +8,7 @@ diorama_library(scheduler scheduler diorama::collab diorama::particles)
 diorama_library(stream stream diorama_server_headers diorama::edit diorama::packing)
 diorama_library(undo undo diorama::scheduler)
 diorama_library(owner owner diorama::undo diorama::stream)
+diorama_library(mirror mirror diorama::owner)
 
 # Assets, and the geometry that a scene draws with them.
 diorama_library(assets assets diorama_server_headers diorama::asset_format PkgConfig::spng PkgConfig::turbojpeg)
@@ -34,6 +35,7 @@ diorama_library(frames frames diorama::http diorama::render PkgConfig::deflate P
 diorama_library(asset_service asset_service diorama::http diorama::spatial)
 diorama_library(gltf gltf diorama::scheduler diorama::spatial diorama::model_file absl::strings draco::draco)
 diorama_library(models models diorama::gltf diorama::asset_service)
+diorama_library(relay relay diorama::mirror diorama::frames diorama::asset_service)
 add_subdirectory(editor)
 diorama_library(server embed
   diorama::editor diorama::models diorama::frames diorama::asset_service diorama::http diorama::net)

@@ -30,6 +30,23 @@ Portrait portray(const protocol::SceneState& state, protocol::Detail detail) {
     return portrait;
 }
 
+Portrait portray_view(const protocol::SceneState& state, const std::vector<NodeId>& roots) {
+    using protocol::Detail;
+    Portrait portrait{{root_id, describe(state, root_slot, Detail::transform)}};
+    const auto is_root = [&](Slot slot) { return std::ranges::count(roots, state.ids[slot]) > 0; };
+    // Parents come first, so a member is never described again as an ancestor.
+    for (const Slot slot : state.subtree(root_slot)) {
+        bool member = roots.empty();
+        for (Slot above = slot; above != root_slot; above = state.parents[above]) member |= is_root(above);
+        if (!member) continue;
+        portrait[state.ids[slot]] = describe(state, slot, Detail::shared);
+        for (Slot above = slot; above != root_slot; above = state.parents[above]) {
+            portrait.emplace(state.ids[above], describe(state, above, Detail::transform));
+        }
+    }
+    return portrait;
+}
+
 protocol::SceneState as_sent(const protocol::SceneState& state, Encoding encoding) {
     namespace packing = protocol::packing;
     protocol::SceneState sent = state;

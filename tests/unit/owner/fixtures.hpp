@@ -16,6 +16,9 @@ using Portrait = std::map<NodeId, std::string>;
 std::string describe(const protocol::SceneState& state, Slot slot, protocol::Detail detail);
 Portrait portray(const protocol::SceneState& state, protocol::Detail detail = protocol::Detail::stored);
 
+/// What a replica of a view must hold, worked out node by node.
+Portrait portray_view(const protocol::SceneState& state, const std::vector<NodeId>& roots);
+
 /// The state with its poses as a subscriber gets them in that encoding.
 protocol::SceneState as_sent(const protocol::SceneState& state, Encoding encoding);
 

@@ -13,23 +13,6 @@ using protocol::SceneState;
 
 unsigned seed_count() { return std::getenv("DIORAMA_LONG_TESTS") ? 400 : 8; }
 
-/// What a replica of a view must hold, worked out node by node.
-Portrait portray_view(const SceneState& state, const std::vector<NodeId>& roots) {
-    Portrait portrait{{root_id, describe(state, root_slot, Detail::transform)}};
-    const auto is_root = [&](Slot slot) { return std::ranges::count(roots, state.ids[slot]) > 0; };
-    // Parents come first, so a member is never described again as an ancestor.
-    for (const Slot slot : state.subtree(root_slot)) {
-        bool member = roots.empty();
-        for (Slot above = slot; above != root_slot; above = state.parents[above]) member |= is_root(above);
-        if (!member) continue;
-        portrait[state.ids[slot]] = describe(state, slot, Detail::shared);
-        for (Slot above = slot; above != root_slot; above = state.parents[above]) {
-            portrait.emplace(state.ids[above], describe(state, above, Detail::transform));
-        }
-    }
-    return portrait;
-}
-
 /// A subscriber that checks each delta against the scene as it was at that revision.
 struct Witness {
     void check(const std::map<Revision, SceneState>& history) {
