@@ -33,7 +33,7 @@ set(CPACK_DEBIAN_CLIENT_PACKAGE_SUGGESTS diorama)
 set(CPACK_DEBIAN_SERVER_PACKAGE_NAME libdiorama-server-dev)
 set(CPACK_DEBIAN_SERVER_DESCRIPTION "The server as a C++ library, for find_package(Diorama).")
 string(JOIN ", " CPACK_DEBIAN_SERVER_PACKAGE_DEPENDS "libdiorama-dev (= ${PROJECT_VERSION})"
-  libdeflate-dev libdraco-dev libspdlog-dev libspng-dev libsqlite3-dev libturbojpeg0-dev)
+  libdeflate-dev libdraco-dev libpq-dev libspdlog-dev libspng-dev libsqlite3-dev libturbojpeg0-dev)
 set(CPACK_DEBIAN_SERVER_PACKAGE_RECOMMENDS "${CPACK_DEBIAN_PROGRAMS_PACKAGE_RECOMMENDS}")
 
 include(CPack)

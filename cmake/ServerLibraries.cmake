@@ -1,5 +1,6 @@
 # What Diorama::server links, besides the libraries of the client.
 diorama_find_package(draco)
+diorama_find_package(PostgreSQL)
 diorama_find_package(spdlog)
 diorama_find_package(SQLite3)
 

@@ -20,6 +20,7 @@ diorama_library(runtime runtime diorama_server_headers)
 
 # Scenes at rest.
 diorama_library(store store diorama_server_headers SQLite::SQLite3)
+diorama_library(postgres postgres diorama::store PostgreSQL::PostgreSQL absl::strings)
 diorama_library(journal journal diorama::owner diorama::runtime diorama::store zstd::libzstd_shared PkgConfig::xxhash)
 diorama_library(history history diorama::journal diorama::asset_format)
 
@@ -38,6 +39,7 @@ diorama_library(models models diorama::gltf diorama::asset_service)
 diorama_library(relay relay diorama::mirror diorama::frames diorama::asset_service)
 add_subdirectory(editor)
 diorama_library(server embed
-  diorama::editor diorama::models diorama::frames diorama::asset_service diorama::http diorama::net)
+  diorama::editor diorama::models diorama::frames diorama::asset_service diorama::http diorama::net
+  diorama::postgres)
 
 diorama_program(dioramad main diorama::server CLI11::CLI11)

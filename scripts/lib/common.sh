@@ -61,7 +61,7 @@ install_build_packages() {
         "$(boost_package)" flatbuffers-compiler flatbuffers-compiler-dev libabsl-dev libcli11-dev libflatbuffers-dev \
         libdeflate-dev libfmt-dev libglm-dev libhwy-dev libspdlog-dev libsqlite3-dev libxxhash-dev libzstd-dev \
         nlohmann-json3-dev libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libdraco-dev libspng-dev libssl-dev \
-        libturbojpeg0-dev "$@"
+        libpq-dev libturbojpeg0-dev "$@"
     # Another Node, such as nvm's or NodeSource's, may clash with Debian's.
     command -v npm >/dev/null || install_packages nodejs npm ca-certificates
 }

@@ -6,7 +6,6 @@
 
 #include "protocol/support.hpp"
 #include "server/store/files.hpp"
-#include "server/store/sqlite_store.hpp"
 
 namespace diorama::server {
 namespace {
@@ -40,13 +39,9 @@ Status write_admin_token(Tokens& tokens, const fs::path& file) {
     return {};
 }
 
-Result<std::string> add_admin_token(const fs::path& folder) {
-    if (!store::is_taken(folder / store::file_name)) {
-        return make_error(Errc::not_found, "{} holds no store; --data names the folder", quote(folder.string()));
-    }
-    DIORAMA_LET(store, store::SqliteStore::open(folder));
+Result<std::string> add_admin_token(store::Store& store) {
     Tokens tokens;
-    DIORAMA_TRY(tokens.load(store.get()));
+    DIORAMA_TRY(tokens.load(&store));
     DIORAMA_LET(created, tokens.create({}, admin_token()));
     return std::move(created.text);
 }

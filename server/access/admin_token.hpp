@@ -10,7 +10,7 @@ namespace diorama::server {
 /// Makes an admin token for all scenes, and writes it to `file`, which it replaces and which only its owner can read.
 Status write_admin_token(Tokens& tokens, const std::filesystem::path& file);
 
-/// Adds an admin token for all scenes to a store that no daemon is using, and returns it.
-Result<std::string> add_admin_token(const std::filesystem::path& folder);
+/// Adds an admin token for all scenes to the store, and returns it.
+Result<std::string> add_admin_token(store::Store& store);
 
 }  // namespace diorama::server

@@ -8,7 +8,7 @@
 
 #include "protocol/codec/descriptions.hpp"
 #include "protocol/support.hpp"
-#include "server/store/store.hpp"
+#include "server/store/shared_store.hpp"
 
 namespace diorama::server {
 namespace {
@@ -28,25 +28,82 @@ std::int64_t microseconds_since_1970() {
 
 Status commit_one(store::Store& store, const store::Write& write) { return store.commit({&write, 1}); }
 
+struct StoredTokens {
+    /// Of the live scenes, and "" for all scenes.
+    std::map<protocol::SceneUid, std::string> scene_names{{protocol::SceneUid{}, ""}};
+    std::map<TokenId, store::TokenRow> rows{};
+};
+
+Result<StoredTokens> read_tokens(store::Store& store) {
+    DIORAMA_LET(snapshot, store.read());
+    DIORAMA_LET(scenes, snapshot->scenes());
+    DIORAMA_LET(rows, snapshot->tokens());
+    StoredTokens stored;
+    for (auto& scene : scenes) {
+        if (scene.live && !scene.name.empty()) stored.scene_names.emplace(scene.uid, std::move(scene.name));
+    }
+    for (auto& row : rows) {
+        if (stored.scene_names.contains(row.scene) && row.role <= Role::admin) stored.rows[row.id] = std::move(row);
+    }
+    return stored;
+}
+
 }  // namespace
 
 Status Tokens::load(store::Store* store) {
     store_ = store;
-    if (store == nullptr) return {};
-    DIORAMA_LET(snapshot, store->read());
-    DIORAMA_LET(scenes, snapshot->scenes());
-    DIORAMA_LET(rows, snapshot->tokens());
-    std::map<protocol::SceneUid, std::string> names{{protocol::SceneUid{}, ""}};
-    for (auto& scene : scenes) {
-        if (scene.live && !scene.name.empty()) names.emplace(scene.uid, std::move(scene.name));
+    return store == nullptr ? Status{} : refresh();
+}
+
+Status Tokens::exclusively(const std::function<Status()>& work) {
+    if (store_ == nullptr || !store_->shared()) return work();
+    return store_->shared()->exclusively([&]() -> Status {
+        DIORAMA_TRY(refresh());
+        return work();
+    });
+}
+
+Result<std::unique_ptr<store::Following>> Tokens::follow(std::function<void(TokenId)> on_revoked) {
+    if (store_ == nullptr || !store_->shared()) return std::unique_ptr<store::Following>{};
+    const auto catch_up = [this, on_revoked = std::move(on_revoked)] { return refresh(on_revoked); };
+    auto following = store_->shared()->follow(store::Topic::tokens, catch_up);
+    DIORAMA_TRY(catch_up());
+    return following;
+}
+
+Status Tokens::refresh(const std::function<void(TokenId)>& on_revoked) {
+    const std::scoped_lock changing{changing_};
+    DIORAMA_LET(stored, read_tokens(*store_));
+    std::vector<Caller> revoked;
+    std::unique_lock lock{mutex_};
+    std::erase_if(entries_, [&](const auto& entry) {
+        if (stored.rows.contains(entry.first)) return false;
+        const Caller& caller = entry.second.caller;
+        caller.retire();
+        // For the tokens of a deleted scene, as in forget_scene(), that is all.
+        if (stored.scene_names.contains(caller.scene_uid())) revoked.push_back(caller);
+        return true;
+    });
+    for (auto& [id, row] : stored.rows) {
+        if (entries_.contains(id)) continue;
+        const auto& scene = stored.scene_names.at(row.scene);
+        Token token{id, row.user, row.role, scene, row.scene, row.subtree, row.time_us, row.issuer};
+        entries_.emplace(id, Entry{Caller{std::move(token)}, std::move(row.digest)});
     }
-    for (auto& row : rows) {
-        const auto scene = names.find(row.scene);
-        if (scene == names.end() || row.role > Role::admin) continue;
-        Token token{row.id, row.user, row.role, scene->second, row.scene, row.subtree, row.time_us, row.issuer};
-        entries_.emplace(row.id, Entry{Caller{std::move(token)}, std::move(row.digest)});
+    lock.unlock();
+    for (const Caller& caller : revoked) {
+        caller.revoke();
+        if (on_revoked) on_revoked(caller.token()->id);
     }
     return {};
+}
+
+// The change has been made, so failing now would only lose a new token's text.
+void Tokens::await_others() {
+    if (store_ == nullptr) return;
+    if (const auto known = store::await_others(*store_); !known) {
+        spdlog::warn("a change to the tokens may reach other daemons late: {}", known.error().message);
+    }
 }
 
 bool Tokens::empty() const {
@@ -96,6 +153,13 @@ std::vector<Token> Tokens::list(const Caller& asker) const {
 
 Result<Tokens::Created> Tokens::create(const Caller& issuer, Token token, Keeping keeping,
                                        const std::function<Status(const Created&)>& announce) {
+    auto created = add(issuer, std::move(token), keeping, announce);
+    if (created) await_others();
+    return created;
+}
+
+Result<Tokens::Created> Tokens::add(const Caller& issuer, Token token, Keeping keeping,
+                                    const std::function<Status(const Created&)>& announce) {
     DIORAMA_TRY(check_token_user(token.user));
     const std::scoped_lock changing{changing_};
     DIORAMA_TRY(issuer.check(need::token(Role::admin)));
@@ -115,6 +179,8 @@ Result<Tokens::Created> Tokens::create(const Caller& issuer, Token token, Keepin
     if (announce) DIORAMA_TRY(announce(created));
 
     if (store_ == nullptr) keeping = Keeping::in_memory;
+    // Any daemon may be shown the token, and in a shared store even a scene in memory has a row to drop it with.
+    if (store_ != nullptr && store_->shared()) keeping = Keeping::stored;
     Entry entry{Caller{token}, digest_of(created.text, token), keeping};
     if (keeping == Keeping::stored) {
         DIORAMA_TRY(commit_one(*store_, store::TokenRow{token.id, entry.digest, token.user, token.role, token.scene_uid,
@@ -144,6 +210,12 @@ Result<Tokens::Entry> Tokens::revocable(const Caller& asker, TokenId id) const {
 }
 
 Status Tokens::revoke(const Caller& asker, TokenId id) {
+    DIORAMA_TRY(remove(asker, id));
+    await_others();
+    return {};
+}
+
+Status Tokens::remove(const Caller& asker, TokenId id) {
     const std::scoped_lock changing{changing_};
     DIORAMA_LET(entry, revocable(asker, id));
     entry.caller.revoke();

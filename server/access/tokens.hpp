@@ -11,10 +11,12 @@
 namespace diorama::server {
 
 namespace store {
+class Following;
 class Store;
-}
+}  // namespace store
 
-/// Any thread may call it. Only load(), create() and revoke() wait for the disk. As it is constructed, it needs none.
+/// Any thread may call it. Only what comes before any request, create() and revoke() wait for the disk. As it is
+/// constructed, it needs none.
 class Tokens {
 public:
     struct Created {
@@ -28,6 +30,10 @@ public:
 
     /// With no store, tokens end with the server.
     Status load(store::Store* store);
+    /// Runs `work` with the latest tokens, while no other daemon of the store runs any.
+    Status exclusively(const std::function<Status()>& work);
+    /// While the result lives, this takes in what other daemons create and revoke. It is null if there are none.
+    Result<std::unique_ptr<store::Following>> follow(std::function<void(TokenId)> on_revoked);
     void require() { needed_ = true; }
     /// Whoever gives a cluster's key as a token is a viewer of all scenes. Relays follow scenes with it.
     void admit_relays(std::string_view key) { relay_key_.assign(key.begin(), key.end()); }
@@ -44,11 +50,14 @@ public:
     /// Those that `asker` covers, the oldest first.
     [[nodiscard]] std::vector<Token> list(const Caller& asker) const;
 
+    // These two return once every daemon of the store knows.
+
     /// Fills in the token's id, time and issuer. `announce` is given the result before the token counts, and can fail.
     Result<Created> create(const Caller& issuer, Token token, Keeping keeping = Keeping::stored,
                            const std::function<Status(const Created&)>& announce = {});
     /// If the store fails, the token still stops working until the next start, and stays listed for another try.
     Status revoke(const Caller& asker, TokenId id);
+
     /// Retires the tokens of a deleted scene, whose rows went with it. The scene has ended its own connections, and
     /// others end at their next message: one of them may still be owed the answer to the deletion.
     void forget_scene(protocol::SceneUid scene);
@@ -60,6 +69,12 @@ private:
         Keeping keeping = Keeping::stored;
     };
 
+    /// Takes in the store's tokens.
+    Status refresh(const std::function<void(TokenId)>& on_revoked = {});
+    Result<Created> add(const Caller& issuer, Token token, Keeping keeping,
+                        const std::function<Status(const Created&)>& announce);
+    Status remove(const Caller& asker, TokenId id);
+    void await_others();
     [[nodiscard]] std::size_t count_admins() const;
     Result<Entry> revocable(const Caller& asker, TokenId id) const;
 

@@ -5,7 +5,7 @@
 #include "server/access/excerpt.hpp"
 #include "server/owner/asset_uses.hpp"
 #include "server/owner/scene_owner.hpp"
-#include "server/store/store.hpp"
+#include "server/store/shared_store.hpp"
 
 namespace diorama::server {
 namespace {
@@ -47,14 +47,22 @@ Status AssetRights::load() {
     if (store_ == nullptr || !tokens_.needed()) return {};
     DIORAMA_LET(snapshot, store_->read());
     DIORAMA_LET(holdings, snapshot->holdings());
-    for (const auto& [token, asset] : holdings) learn(by_token_, token, std::span{&asset, 1});
+    add_holdings(holdings);
     return {};
+}
+
+void AssetRights::add_holdings(const std::vector<store::Holding>& holdings) {
+    for (const auto& [token, asset] : holdings) learn(by_token_, token, std::span{&asset, 1});
 }
 
 void AssetRights::guard(protocol::SceneUid scene, Authority& authority) {
     authority.check_assets_with([this, scene, &authority](const Entity& entity, const Rights& rights) {
         return tokens_.needed() ? check_attachment(scene, authority, entity, rights) : library_.check(entity);
     });
+    learn_past(scene);
+}
+
+void AssetRights::learn_past(protocol::SceneUid scene) {
     if (store_ == nullptr || !tokens_.needed()) return;
     if (const auto used = attached_in(*store_, scene)) {
         learn(by_scene_, scene, *used);
@@ -121,6 +129,13 @@ void AssetRights::when_allowed(Directory& directory, const Caller& caller, std::
 
     // Loading the scene completes its set. A subtree must be searched as well.
     directory.open(caller.token()->scene, {}, [this, &directory, caller, decide](const Result<SharedLease>& lease) {
+        if (!lease && !caller.rights().confined()) {
+            // Another daemon may be running it.
+            return directory.work([this, scene = caller.scene_uid(), decide] {
+                learn_past(scene);
+                decide();
+            });
+        }
         if (!lease || !caller.rights().confined()) return directory.work(decide);
         (*lease)->post([this, &directory, rights = caller.rights(), decide, held = *lease](SceneOwner& owner) {
             auto& scene = owner.authority().scene();
@@ -142,7 +157,10 @@ Result<std::vector<AssetId>> AssetRights::put(const Caller& caller, std::vector<
     std::vector<store::Write> holdings;
     holdings.reserve(ids.size());
     for (const AssetId& id : ids) holdings.emplace_back(store::Holding{token, id});
-    if (store_ != nullptr) DIORAMA_TRY(store_->commit(holdings));
+    if (store_ != nullptr) {
+        DIORAMA_TRY(store_->commit(holdings));
+        DIORAMA_TRY(store::await_others(*store_));
+    }
     learn(by_token_, token, ids);
     return std::move(ids);
 }

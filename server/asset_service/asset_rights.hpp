@@ -12,6 +12,10 @@
 
 namespace diorama::server {
 
+namespace store {
+struct Holding;
+}
+
 /// A token may use what it has shown the bytes of, and what it can see in use: in its scene's past or present, or if it
 /// is confined, in its subtree. Any other asset is `not_found`, just as one that the server lacks.
 /// Any thread may call it. It must outlive the directory's threads.
@@ -43,6 +47,7 @@ public:
     /// False may only mean that its scene has yet to be searched.
     [[nodiscard]] bool known_to_allow(const Caller& caller, const AssetId& id) const;
 
+    void add_holdings(const std::vector<store::Holding>& holdings);
     void forget_scene(protocol::SceneUid scene);
     /// Forgets assets that have been collected, and tokens that have been revoked.
     void prune();
@@ -51,6 +56,7 @@ private:
     using Ids = std::set<AssetId>;
 
     [[nodiscard]] Status check_all(const Caller& caller, const std::vector<AssetId>& ids) const;
+    void learn_past(protocol::SceneUid scene);
     Status check_attachment(protocol::SceneUid scene, Authority& authority, const Entity& entity, const Rights& rights);
     void search_subtree(TokenId token, const protocol::SceneState& state, protocol::Slot top);
     /// Adds them, and the images of those that are surfaces, to one of the sets below.

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "server/asset_service/shared_catalogue.hpp"
 #include "server/owner/asset_uses.hpp"
 #include "server/owner/scene_owner.hpp"
 #include "server/store/store.hpp"
@@ -62,39 +63,56 @@ void add_scene(AssetUses& uses, const Checkpoint& scene) {
 }
 
 Result<std::vector<AssetId>> mentioned_in(store::Store* store) {
-    if (store == nullptr) return std::vector<AssetId>{};
+    // A shared store looks for itself.
+    if (store == nullptr || store->shared()) return std::vector<AssetId>{};
     DIORAMA_LET(snapshot, store->read());
     return snapshot->mentioned_assets(false);
 }
 
 }  // namespace
 
-AssetCollector::AssetCollector(AssetRights& rights, Uploads& uploads, Directory& directory, store::Store* store,
-                               milliseconds grace)
-    : rights_{rights},
-      library_{rights.library()},
-      uploads_{uploads},
-      directory_{directory},
-      store_{store},
-      thread_{[this, grace](const std::stop_token& stop) {
-          run(stop, std::clamp<milliseconds>(grace / passes_in_a_grace_time, shortest_interval, Uploads::idle_time));
-      }} {}
+AssetCollector::AssetCollector(AssetRights& rights, Uploads& uploads, Directory& directory, store::Store* store)
+    : rights_{rights}, library_{rights.library()}, uploads_{uploads}, directory_{directory}, store_{store} {}
 
-void AssetCollector::run(const std::stop_token& stop, milliseconds interval) {
+AssetCollector::~AssetCollector() = default;
+
+Result<std::unique_ptr<AssetCollector>> AssetCollector::start(AssetRights& rights, Uploads& uploads,
+                                                              Directory& directory, store::Store* store,
+                                                              milliseconds grace) {
+    std::unique_ptr<AssetCollector> collector{new AssetCollector{rights, uploads, directory, store}};
+    if (store != nullptr && store->shared()) {
+        DIORAMA_LET(shared, SharedCatalogue::open(rights, *store->shared()));
+        collector->shared_ = std::move(shared);
+    }
+    collector->thread_ =
+        std::jthread{[self = collector.get(), grace](const std::stop_token& stop) { self->run(stop, grace); }};
+    return collector;
+}
+
+void AssetCollector::run(const std::stop_token& stop, milliseconds grace) {
+    const auto interval =
+        std::clamp<milliseconds>(grace / passes_in_a_grace_time, shortest_interval, Uploads::idle_time);
     std::mutex mutex;
     std::unique_lock lock{mutex};
     std::condition_variable_any stopped;
     while (!stopped.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
         uploads_.drop_idle(Instant::clock::now());
-        const auto removed = library_.collect([&] { return find_used(stop); });
+        const auto collected = collect(stop, grace);
         rights_.prune();
-        if (removed && *removed > 0) spdlog::info("removed {} assets that nothing refers to", *removed);
-        if (!removed && !stop.stop_requested()) spdlog::warn("cannot collect assets: {}", removed.error().message);
+        if (!collected && !stop.stop_requested()) spdlog::warn("cannot collect assets: {}", collected.error().message);
     }
 }
 
+Status AssetCollector::collect(const std::stop_token& stop, milliseconds grace) {
+    const auto used = [&] { return find_used(stop); };
+    if (shared_) return shared_->collect(used, grace);
+    DIORAMA_LET(removed, library_.collect(used));
+    if (removed > 0) spdlog::info("removed {} assets that nothing refers to", removed);
+    return {};
+}
+
 Result<std::vector<AssetId>> AssetCollector::find_used(const std::stop_token& stop) {
-    if (library_.totals().assets == 0) return std::vector<AssetId>{};
+    if (!shared_ && library_.totals().assets == 0) return std::vector<AssetId>{};
     AssetUses uses;
     for (const SharedLease& scene : directory_.loaded()) {
         DIORAMA_LET(whole, ask_scene(*scene, stop));

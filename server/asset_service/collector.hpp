@@ -13,6 +13,7 @@ namespace diorama::server {
 namespace store {
 class Store;
 }
+class SharedCatalogue;
 
 /// A pass waits until every loaded scene's journal holds its present state, and then reads the store's mentions, which
 /// are dropped only with the history that makes them. Scenes in memory are searched instead. What a command names
@@ -23,14 +24,17 @@ class Store;
 class AssetCollector {
 public:
     /// `store` is null if there is none. Destroy the collector before the directory stops.
-    AssetCollector(AssetRights& rights, Uploads& uploads, Directory& directory, store::Store* store,
-                   std::chrono::milliseconds grace);
+    static Result<std::unique_ptr<AssetCollector>> start(AssetRights& rights, Uploads& uploads, Directory& directory,
+                                                         store::Store* store, std::chrono::milliseconds grace);
     AssetCollector(const AssetCollector&) = delete;
     AssetCollector& operator=(const AssetCollector&) = delete;
-    ~AssetCollector() = default;
+    ~AssetCollector();
 
 private:
-    void run(const std::stop_token& stop, std::chrono::milliseconds interval);
+    AssetCollector(AssetRights& rights, Uploads& uploads, Directory& directory, store::Store* store);
+
+    void run(const std::stop_token& stop, std::chrono::milliseconds grace);
+    Status collect(const std::stop_token& stop, std::chrono::milliseconds grace);
     Result<std::vector<AssetId>> find_used(const std::stop_token& stop);
 
     AssetRights& rights_;
@@ -38,6 +42,8 @@ private:
     Uploads& uploads_;
     Directory& directory_;
     store::Store* store_;
+    /// Null unless the store is shared.
+    std::unique_ptr<SharedCatalogue> shared_;
     std::jthread thread_;
 };
 

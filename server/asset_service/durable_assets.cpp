@@ -1,41 +1,16 @@
 #include "server/asset_service/durable_assets.hpp"
 
-#include "protocol/assets/references.hpp"
 #include "protocol/support.hpp"
-#include "server/store/store.hpp"
+#include "server/store/rows.hpp"
+#include "server/store/shared_assets.hpp"
+#include "server/store/shared_store.hpp"
+#include "server/store/small_commits.hpp"
 
 namespace diorama::server {
 namespace {
 
 using store::asset_part_bytes;
-
-/// Gathers writes into commits small enough to hold up no scene's acknowledgement for long.
-class SmallCommits {
-public:
-    explicit SmallCommits(store::Store& store) : store_{store} {}
-
-    /// Commits what came before, if this would make too much.
-    Status add(store::Write write, std::uint64_t bytes) {
-        if (bytes_ + bytes > commit_bytes) DIORAMA_TRY(finish());
-        writes_.push_back(std::move(write));
-        bytes_ += bytes + row_bytes;
-        return {};
-    }
-    void add_to_last(store::Write write) { writes_.push_back(std::move(write)); }
-
-    Status finish() {
-        bytes_ = 0;
-        return writes_.empty() ? Status{} : store_.commit(std::exchange(writes_, {}));
-    }
-
-private:
-    static constexpr std::size_t commit_bytes = 3 * asset_part_bytes;
-    static constexpr std::size_t row_bytes = 1024;
-
-    store::Store& store_;
-    std::vector<store::Write> writes_;
-    std::uint64_t bytes_ = 0;
-};
+using store::SmallCommits;
 
 store::AssetRow row_of(const ListedAsset& asset) {
     store::AssetRow row{asset.id, raw(asset.info.kind), asset.info.size, asset.info.count};
@@ -43,41 +18,35 @@ store::AssetRow row_of(const ListedAsset& asset) {
     return row;
 }
 
-ListedAsset listed_as(const store::AssetRow& row) {
-    ListedAsset asset{row.id, {static_cast<AssetKind>(row.kind), row.bytes, row.count}};
-    for (std::size_t at = 0; at < row.refers_to.size(); at += protocol::asset_id_length) {
-        asset.info.refers_to.push_back(row.refers_to.substr(at, protocol::asset_id_length));
-    }
-    return asset;
-}
-
 class DurableStore final : public AssetStore {
 public:
     explicit DurableStore(store::Store& store) : store_{store} {}
 
     Result<std::vector<ListedAsset>> list() override {
+        if (store_.shared()) return std::vector<ListedAsset>{};
         DIORAMA_LET(snapshot, store_.read());
         DIORAMA_LET(rows, snapshot->assets());
-        std::vector<ListedAsset> listed;
-        listed.reserve(rows.size());
-        for (const auto& row : rows) listed.push_back(listed_as(row));
-        return listed;
+        return listed_as(rows);
     }
 
     /// Parts count for nothing until the last commit, which has all the rows.
     Status add(std::vector<NewAsset> assets) override {
         SmallCommits commits{store_};
-        for (NewAsset& asset : assets) {
-            const Bytes bytes = std::move(asset.bytes);
-            std::uint32_t index = 0;
-            for (std::span rest{bytes}; !rest.empty();) {
-                const auto part = rest.first(std::min(rest.size(), asset_part_bytes));
-                DIORAMA_TRY(commits.add(store::AssetPart{asset.id, index++, {part.begin(), part.end()}}, part.size()));
-                rest = rest.subspan(part.size());
-            }
-        }
+        for (NewAsset& asset : assets) DIORAMA_TRY(commits.add_asset_parts(asset.id, std::exchange(asset.bytes, {})));
         for (const NewAsset& asset : assets) commits.add_to_last(row_of(asset));
-        return commits.finish();
+        DIORAMA_TRY(commits.finish());
+        return store::await_others(store_);
+    }
+
+    Status keep(const std::vector<AssetId>& ids) override {
+        if (ids.empty() || !store_.shared()) return {};
+        DIORAMA_LET(kept, store_.shared()->assets().keep(ids));
+        std::ranges::sort(kept);
+        for (const AssetId& id : ids) {
+            if (std::ranges::binary_search(kept, id)) continue;
+            return make_error(Errc::unavailable, "the asset {} has just been collected; upload it again", id);
+        }
+        return store::await_others(store_);
     }
 
     Result<Bytes> read(const AssetId& id, std::uint64_t offset, std::size_t count) override {
@@ -116,6 +85,15 @@ private:
 };
 
 }  // namespace
+
+std::vector<ListedAsset> listed_as(const std::vector<store::AssetRow>& rows) {
+    std::vector<ListedAsset> listed;
+    listed.reserve(rows.size());
+    for (const auto& row : rows) {
+        listed.push_back({row.id, {static_cast<AssetKind>(row.kind), row.bytes, row.count, store::images_of(row)}});
+    }
+    return listed;
+}
 
 std::shared_ptr<AssetStore> make_durable_store(store::Store& store) { return std::make_shared<DurableStore>(store); }
 

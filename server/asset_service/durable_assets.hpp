@@ -7,9 +7,12 @@ namespace diorama::server {
 
 namespace store {
 class Store;
-}
+struct AssetRow;
+}  // namespace store
 
-/// `store` must outlive the result.
+std::vector<ListedAsset> listed_as(const std::vector<store::AssetRow>& rows);
+
+/// `store` must outlive the result. A shared one lists nothing, and needs a SharedCatalogue.
 std::shared_ptr<AssetStore> make_durable_store(store::Store& store);
 
 }  // namespace diorama::server

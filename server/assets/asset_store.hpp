@@ -21,6 +21,8 @@ public:
     virtual Result<std::vector<ListedAsset>> list() = 0;
     /// They are all listed from then on, or none is.
     virtual Status add(std::vector<NewAsset> assets) = 0;
+    /// They are listed already, and have been put again. Only a store that others collect from needs to know.
+    virtual Status keep(const std::vector<AssetId>& /*ids*/) { return {}; }
     /// The range must lie within the asset.
     virtual Result<Bytes> read(const AssetId& id, std::uint64_t offset, std::size_t count) = 0;
     /// In order, and stopping at a failure. It also frees whatever a failed add() left behind.

@@ -16,6 +16,15 @@ void Catalogue::add(std::vector<ListedAsset> assets) {
     }
 }
 
+void Catalogue::learn(std::vector<ListedAsset> assets) {
+    const std::scoped_lock lock{mutex_};
+    for (ListedAsset& asset : assets) {
+        const auto [entry, is_new] =
+            entries_.try_emplace(std::move(asset.id), Entry{std::move(asset.info), Instant::min()});
+        if (is_new) count(entry->second.info, 1);
+    }
+}
+
 std::optional<AssetInfo> Catalogue::find(const AssetId& id) const {
     const std::scoped_lock lock{mutex_};
     const auto found = entries_.find(id);
@@ -48,6 +57,32 @@ std::vector<ListedAsset> Catalogue::take_untouched_since(Instant time) {
     if (metrics_) metrics_->assets_collected.add(taken.size());
     std::ranges::partition(taken, [](const ListedAsset& asset) { return asset.info.kind == AssetKind::surface; });
     return taken;
+}
+
+std::vector<AssetId> Catalogue::remove_untouched_since(const std::vector<AssetId>& ids, Instant time) {
+    const std::scoped_lock lock{mutex_};
+    std::vector<AssetId> staying;
+    for (const AssetId& id : ids) {
+        const auto found = entries_.find(id);
+        if (found == entries_.end()) continue;
+        if (found->second.touched >= time) {
+            staying.push_back(id);
+            continue;
+        }
+        count(found->second.info, -1);
+        entries_.erase(found);
+        if (metrics_) metrics_->assets_collected.add();
+    }
+    return staying;
+}
+
+std::vector<AssetId> Catalogue::touched_since(Instant time) const {
+    const std::scoped_lock lock{mutex_};
+    std::vector<AssetId> ids;
+    for (const auto& [id, entry] : entries_) {
+        if (entry.touched >= time) ids.push_back(id);
+    }
+    return ids;
 }
 
 AssetLibrary::Totals Catalogue::totals() const {

@@ -18,12 +18,17 @@ public:
 
     /// They count as touched.
     void add(std::vector<ListedAsset> assets);
+    /// Another daemon has added them, so this is no touch.
+    void learn(std::vector<ListedAsset> assets);
     [[nodiscard]] std::optional<AssetInfo> find(const AssetId& id) const;
     std::optional<AssetInfo> touch(const AssetId& id);
 
     /// Takes out the assets that were last touched before `time`, and that no remaining Surface refers to.
     /// Surfaces come first, so that removing them in order never leaves one without its images.
     std::vector<ListedAsset> take_untouched_since(Instant time);
+    /// Returns those of `ids` that stay.
+    std::vector<AssetId> remove_untouched_since(const std::vector<AssetId>& ids, Instant time);
+    [[nodiscard]] std::vector<AssetId> touched_since(Instant time) const;
 
     [[nodiscard]] AssetLibrary::Totals totals() const;
 

@@ -134,14 +134,20 @@ Result<AssetId> AssetLibrary::put(Bytes bytes) {
 Result<std::vector<AssetId>> AssetLibrary::put_all(std::vector<Bytes> assets) {
     const std::shared_lock lock{parts_->writing};
     std::vector<AssetId> ids;
+    std::vector<AssetId> known;
     std::vector<NewAsset> fresh;
     std::unordered_map<AssetId, std::size_t> positions;
     for (Bytes& bytes : assets) {
         const AssetId& id = ids.emplace_back(asset_id(bytes));
-        if (touch(id) || !positions.try_emplace(id, fresh.size()).second) continue;
+        if (touch(id)) {
+            known.push_back(id);
+            continue;
+        }
+        if (!positions.try_emplace(id, fresh.size()).second) continue;
         DIORAMA_LET(info, examine(bytes));
         fresh.push_back({{id, std::move(info)}, std::move(bytes)});
     }
+    DIORAMA_TRY(parts_->store->keep(known));
     if (fresh.empty()) return ids;
     DIORAMA_TRY(check_limit(totals().assets + fresh.size(), Catalogue::assets_max, "assets"));
     DIORAMA_TRY(parts_->check_images(fresh, positions));
@@ -219,6 +225,8 @@ Result<std::size_t> AssetLibrary::collect(const std::function<Result<std::vector
     doomed.clear();
     return taken.size();
 }
+
+Catalogue& AssetLibrary::catalogue() const { return parts_->catalogue; }
 
 AssetLibrary::Totals AssetLibrary::totals() const {
     Totals totals = parts_->catalogue.totals();

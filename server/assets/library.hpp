@@ -15,6 +15,7 @@
 namespace diorama::server {
 
 class AssetStore;
+class Catalogue;
 struct Metrics;
 
 /// What is known of an asset without reading it.
@@ -74,6 +75,9 @@ public:
     /// Touches the assets that `find_used` names. Then removes those whose grace time had ended before it was called,
     /// unless a Surface that stays refers to them. Returns how many went.
     Result<std::size_t> collect(const std::function<Result<std::vector<AssetId>>()>& find_used);
+
+    /// For whoever learns of assets that other daemons add and collect.
+    [[nodiscard]] Catalogue& catalogue() const;
 
     struct Totals {
         std::size_t assets = 0;

@@ -21,6 +21,7 @@
 #include "server/models/model_service.hpp"
 #include "server/net/network.hpp"
 #include "server/owner/scene_owner.hpp"
+#include "server/store/shared_store.hpp"
 
 namespace diorama {
 namespace {
@@ -129,6 +130,7 @@ public:
             network_.reset();
             if (frames_) frames_->stop();
             collector_.reset();
+            following_tokens_.reset();
             stopped_ = directory_ ? directory_->stop() : Status{};
         }
         return *stopped_;
@@ -149,7 +151,13 @@ private:
                                       std::bind_front(&Parts::forget_scene, this)};
         DIORAMA_LET(directory, Directory::start(scenes, journal_.get(), metrics_));
         directory_ = std::move(directory);
-        collector_.emplace(*asset_rights_, uploads_, *directory_, store, options.asset_grace);
+        DIORAMA_LET(collector,
+                    AssetCollector::start(*asset_rights_, uploads_, *directory_, store, options.asset_grace));
+        collector_ = std::move(collector);
+        DIORAMA_LET(following, tokens_.follow([this](TokenId token) {
+            directory_->post_to_loaded([token](SceneOwner& owner) { owner.revoke(token); });
+        }));
+        following_tokens_ = std::move(following);
         services_.push_back(serve_assets(*asset_rights_, uploads_, *directory_));
         return {};
     }
@@ -195,7 +203,8 @@ private:
     std::unique_ptr<FrameService> frames_;
     std::unique_ptr<ModelService> models_;
     std::unique_ptr<Directory> directory_;
-    std::optional<AssetCollector> collector_;
+    std::unique_ptr<AssetCollector> collector_;
+    std::unique_ptr<store::Following> following_tokens_;
     std::vector<ServiceFactory> services_;
     std::unique_ptr<Network> network_;
     std::string url_;

@@ -22,7 +22,12 @@ Status apply_token_policy(const ServerOptions& options, Tokens& tokens) {
     }
     if (options.auth == Auth::automatic && on_loopback && tokens.empty()) return {};
     tokens.require();
-    return tokens.has_admin() ? Status{} : write_admin_token(tokens, admin_token_file(options));
+    if (tokens.has_admin()) return {};
+    // A daemon of a cluster has had no use for its folder yet. If this fails, so does the file, with the cause.
+    std::error_code ignored;
+    if (options.admin_token_file.empty()) std::filesystem::create_directories(options.data, ignored);
+    return tokens.exclusively(
+        [&] { return tokens.has_admin() ? Status{} : write_admin_token(tokens, admin_token_file(options)); });
 }
 
 }  // namespace diorama::server

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <set>
 
-#include "protocol/assets/references.hpp"
 #include "protocol/support.hpp"
 #include "server/history/diff.hpp"
 #include "server/journal/record_codec.hpp"
 #include "server/journal/timeline.hpp"
 #include "server/owner/authority.hpp"
 #include "server/store/files.hpp"
+#include "server/store/rows.hpp"
 #include "server/store/sqlite_store.hpp"
 
 namespace diorama::server {
@@ -99,18 +99,6 @@ std::optional<SceneFinding> check_scene(store::Store& store, const store::SceneR
     return finding;
 }
 
-Status check_asset(store::Snapshot& snapshot, const store::AssetRow& asset) {
-    Bytes bytes;
-    for (std::uint32_t index = 0; index * store::asset_part_bytes < asset.bytes; ++index) {
-        const auto part = snapshot.asset_part(asset.id, index);
-        if (!part && part.error().code != Errc::not_found) return part.error();
-        if (!part) break;
-        bytes.insert(bytes.end(), part->begin(), part->end());
-    }
-    if (bytes.size() == asset.bytes && asset_id(bytes) == asset.id) return {};
-    return make_error(Errc::damaged, "the stored bytes of the asset {} do not have that hash", quote(asset.id));
-}
-
 Status check_assets(store::Store& store, std::size_t& count) {
     DIORAMA_LET(snapshot, store.read());
     DIORAMA_LET(assets, snapshot->assets());
@@ -118,11 +106,9 @@ Status check_assets(store::Store& store, std::size_t& count) {
     count = assets.size();
     std::set<AssetId> present;
     for (const auto& asset : assets) {
-        DIORAMA_TRY(check_asset(*snapshot, asset));
+        DIORAMA_TRY(verified_asset(*snapshot, asset));
         present.insert(asset.id);
-        for (std::size_t at = 0; at < asset.refers_to.size(); at += protocol::asset_id_length) {
-            needed.push_back(asset.refers_to.substr(at, protocol::asset_id_length));
-        }
+        std::ranges::move(store::images_of(asset), std::back_inserter(needed));
     }
     for (const AssetId& id : needed) {
         if (!present.contains(id)) return make_error(Errc::damaged, "the asset {} is in use, but is gone", quote(id));
@@ -142,6 +128,26 @@ Status Findings::verdict() const {
     const auto faulty = std::ranges::find_if(scenes, [](const auto& scene) { return !scene.outcome; });
     if (faulty != scenes.end()) return faulty->outcome;
     return assets ? structure : assets;
+}
+
+Result<Bytes> verified_asset(store::Snapshot& snapshot, const store::AssetRow& asset) {
+    Bytes bytes;
+    for (std::uint32_t index = 0; index * store::asset_part_bytes < asset.bytes; ++index) {
+        const auto part = snapshot.asset_part(asset.id, index);
+        if (!part && part.error().code != Errc::not_found) return part.error();
+        if (!part) break;
+        bytes.insert(bytes.end(), part->begin(), part->end());
+    }
+    if (bytes.size() == asset.bytes && asset_id(bytes) == asset.id) return bytes;
+    return make_error(Errc::damaged, "the stored bytes of the asset {} do not have that hash", quote(asset.id));
+}
+
+SceneFinding verify_scene(store::Store& store, protocol::SceneUid scene) {
+    auto timeline = Timeline::open(store, scene);
+    if (!timeline) return {.outcome = timeline.error()};
+    SceneFinding finding{.name = timeline->name()};
+    finding.outcome = SceneCheck{*timeline, finding}.run();
+    return finding;
 }
 
 Result<Findings> verify(store::Store& store) {

@@ -1,17 +1,16 @@
 // What an operator does to a whole store. None of it needs a daemon.
 #pragma once
 
+#include <diorama/assets.hpp>
 #include <diorama/result.hpp>
 #include <diorama/types.hpp>
 #include <filesystem>
 #include <string>
 #include <vector>
 
-namespace diorama::server {
+#include "server/store/store.hpp"
 
-namespace store {
-class Store;
-}
+namespace diorama::server {
 
 struct SceneFinding {
     std::string name{};
@@ -40,6 +39,11 @@ struct Findings {
 Result<Findings> verify(store::Store& store);
 /// `path` is a data folder, which a daemon may be using, or a backup.
 Result<Findings> verify(const std::filesystem::path& path);
+
+/// The same for one scene, which need not be live.
+SceneFinding verify_scene(store::Store& store, protocol::SceneUid scene);
+/// The asset's bytes. Fails with `damaged` unless they have its hash.
+Result<Bytes> verified_asset(store::Snapshot& snapshot, const store::AssetRow& asset);
 
 /// Copies a folder's store, as of one moment, to a new file. A daemon may be using the folder.
 Status back_up(const std::filesystem::path& folder, const std::filesystem::path& file);

@@ -106,13 +106,7 @@ void Keeper::purge(store::SceneUid scene) {
     chores_.add("free the space of a deleted scene", [this, scene]() -> Result<Progress> {
         writing_.erase(scene);
         DIORAMA_TRY(store_.commit({}));
-        const auto plan = [&]() -> Result<Writes> {
-            DIORAMA_LET(snapshot, store_.read());
-            DIORAMA_LET(row, snapshot->scene(scene));
-            DIORAMA_LET(drops, next_remains(*snapshot, scene));
-            return at_epoch(scene, row.epoch, std::move(drops));
-        };
-        DIORAMA_LET(writes, plan());
+        DIORAMA_LET(writes, plan_purge(store_, scene));
         return commit_some(writes);
     });
 }

@@ -28,14 +28,14 @@ Result<T> read(const Payload& payload, const char* identifier) {
 
 std::uint64_t scene_seed(store::SceneUid uid, bool live) { return mix({raw(uid), live ? 1U : 0U}); }
 
+}  // namespace
+
 void add_mentions(Writes& writes, const store::EntryKey& key, const Record& record) {
     AssetUses uses;
     uses.add(record);
     for (const AssetId& id : uses.attached) writes.emplace_back(store::Mention{key, id, true});
     for (const AssetId& id : uses.planned) writes.emplace_back(store::Mention{key, id, false});
 }
-
-}  // namespace
 
 void add_parts(Writes& writes, store::Entry& entry, Record record) {
     add_mentions(writes, entry.key, record);

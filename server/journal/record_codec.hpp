@@ -10,6 +10,8 @@ using Writes = std::vector<store::Write>;
 
 /// Adds a record to an entry whose key, revision, time and kind are set, and counts its parts and bytes there.
 void add_parts(Writes& writes, store::Entry& entry, Record record);
+/// add_parts() does this too.
+void add_mentions(Writes& writes, const store::EntryKey& key, const Record& record);
 /// Completes an entry.
 void add_entry(Writes& writes, store::Entry entry);
 

@@ -74,14 +74,16 @@ Result<Writes> next_expired(Timeline& timeline, const Retention& retention, std:
     return Writes{};
 }
 
-Result<Writes> next_remains(store::Snapshot& snapshot, store::SceneUid scene) {
-    DIORAMA_LET(row, snapshot.scene(scene));
+Result<Writes> plan_purge(store::Store& store, store::SceneUid scene) {
+    DIORAMA_LET(snapshot, store.read());
+    DIORAMA_LET(row, snapshot->scene(scene));
     if (row.live) return Writes{};
+    const store::AtEpoch premise{scene, row.epoch};
     for (const auto series : {Series::journal, Series::checkpoints}) {
-        DIORAMA_LET(entries, snapshot.entries({scene, series}, Order::newest_first, drop_entries));
-        if (!entries.empty()) return drop_newest(entries);
+        DIORAMA_LET(entries, snapshot->entries({scene, series}, Order::newest_first, drop_entries));
+        if (!entries.empty()) return Writes{premise, drop_newest(entries).front()};
     }
-    return Writes{store::DropScene{scene}};
+    return Writes{premise, store::DropScene{scene}};
 }
 
 }  // namespace diorama::server::journal

@@ -11,6 +11,6 @@ namespace diorama::server::journal {
 Result<Writes> next_expired(Timeline& timeline, const Retention& retention, std::int64_t now_us);
 
 /// For a scene that is not live. The last drop takes its row, and the next call fails with `not_found`.
-Result<Writes> next_remains(store::Snapshot& snapshot, store::SceneUid scene);
+Result<Writes> plan_purge(store::Store& store, store::SceneUid scene);
 
 }  // namespace diorama::server::journal

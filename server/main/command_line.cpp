@@ -167,12 +167,28 @@ void add_store_commands(CLI::App& app, Invocation& invocation) {
     add("backup", run_backup, "Copy the store to one file, even while a daemon uses it", "A new file")->required();
     add("restore", run_restore, "Make the store of an empty folder from a backup", "The backup")->required();
     add("verify", run_verify, "Check and replay all that the store holds", "A backup to check instead");
-    app.add_subcommand("admin-token", "Add an admin token to a store that no daemon is using, and print it")
+    app.add_subcommand("admin-token", "Add an admin token to a cluster, or to a folder not in use, and print it")
         ->group("Commands")
         ->footer("--data DIR names the store's folder.")
         ->callback(
             [&invocation] { invocation.offline = [&invocation] { return run_admin_token(invocation.server.data); }; });
     app.require_subcommand(0, 1);
+}
+
+void add_move_command(CLI::App& app, Invocation& invocation) {
+    struct Move {
+        std::string scene;
+        std::string from;
+        std::string to;
+    };
+    const auto move = std::make_shared<Move>();
+    auto* command = app.add_subcommand("move", "Move a scene, with its history and assets, to another store");
+    command->group("Commands")->footer("A STORE is a folder that no daemon is using, or a postgresql:// URL.");
+    command->add_option("SCENE", move->scene, "Its name")->required();
+    command->add_option("--from", move->from, "Where it is")->type_name("STORE")->required();
+    command->add_option("--to", move->to, "Where it goes")->type_name("STORE")->required();
+    command->callback(
+        [&invocation, move] { invocation.offline = [move] { return run_move(move->scene, move->from, move->to); }; });
 }
 
 void add_log_options(CLI::App& app, LogOptions& log) {
@@ -266,6 +282,7 @@ void read_command_line(int argc, const char* const* argv, Invocation& invocation
     add_log_options(app, invocation.log);
     app.fallthrough();  // A subcommand takes the options above after its name too.
     add_store_commands(app, invocation);
+    add_move_command(app, invocation);
     add_devices_command(app, invocation);
 
     try {

@@ -6,10 +6,13 @@
 
 namespace diorama::server {
 
-Status run_backup(const std::string& folder, const std::string& file);
-Status run_restore(const std::string& folder, const std::string& file);
-/// Checks the backup `file`, or the folder's store if that is empty. Prints a line for each scene.
-Status run_verify(const std::string& folder, const std::string& file);
-Status run_admin_token(const std::string& folder);
+// `place` is a folder, or a postgresql:// URL.
+
+Status run_backup(const std::string& place, const std::string& file);
+Status run_restore(const std::string& place, const std::string& file);
+/// Checks the backup `file`, or the store if that is empty. Prints a line for each scene.
+Status run_verify(const std::string& place, const std::string& file);
+Status run_admin_token(const std::string& place);
+Status run_move(const std::string& scene, const std::string& from, const std::string& to);
 
 }  // namespace diorama::server

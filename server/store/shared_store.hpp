@@ -102,9 +102,19 @@ public:
     /// Returns once the followers of every member whose lease lasts have been refreshed with all changes so far.
     virtual Status await_members() = 0;
 
-    /// 64 random hexadecimal digits, which only those who can read the database know. It does not wait.
+    /// Runs `work` while no other daemon runs any. It needs no membership.
+    virtual Status exclusively(const std::function<Status()>& work) = 0;
+
+    // These do not wait.
+
+    /// As of the last join().
+    [[nodiscard]] virtual MemberId self() const = 0;
+    /// 64 random hexadecimal digits, which only those who can read the database know.
     [[nodiscard]] virtual const std::string& cluster_key() const = 0;
     virtual SharedAssets& assets() = 0;
 };
+
+/// Returns once every daemon that uses the store knows of what has been committed.
+inline Status await_others(Store& store) { return store.shared() ? store.shared()->await_members() : Status{}; }
 
 }  // namespace diorama::server::store

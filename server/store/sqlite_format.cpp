@@ -41,17 +41,13 @@ CREATE TABLE mentions (
   scene INTEGER NOT NULL, series INTEGER NOT NULL, position INTEGER NOT NULL, asset TEXT NOT NULL,
   attached INTEGER NOT NULL,
   PRIMARY KEY (scene, series, position, asset, attached)) WITHOUT ROWID;
-)";
-
-/// What takes format 1 to format 2, and so on. A new store is made as format 1, and then goes the same way.
-constexpr std::array<const char*, format_version - 1> upgrades{R"(
 CREATE TABLE tokens (
   id INTEGER PRIMARY KEY, digest BLOB NOT NULL, user TEXT NOT NULL, role INTEGER NOT NULL, scene INTEGER NOT NULL,
   subtree INTEGER NOT NULL, time_us INTEGER NOT NULL, issuer INTEGER NOT NULL);
 CREATE INDEX tokens_by_scene ON tokens (scene);
 CREATE TABLE holdings (token INTEGER NOT NULL, asset TEXT NOT NULL, PRIMARY KEY (token, asset)) WITHOUT ROWID;
 CREATE INDEX holdings_by_asset ON holdings (asset);
-)"};
+)";
 
 Error foreign() { return {Errc::damaged, "it is not a Diorama store"}; }
 
@@ -76,22 +72,11 @@ Status create_store_file(const std::filesystem::path& file) {
         DIORAMA_LET(connection, sqlite::Connection::open(draft, sqlite::Connection::Mode::create));
         // The draft is synced as a whole, and needs no journal of its own.
         // Each page of a record costs several system calls, so they are four times the usual size.
-        DIORAMA_TRY(
-            connection->script(fmt::format("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = "
-                                           "OFF; PRAGMA application_id = {}; PRAGMA "
-                                           "user_version = 1;{}",
-                                           application_id, tables)));
-        return upgrade_format(*connection);
+        return connection->script(
+            fmt::format("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                        "PRAGMA application_id = {}; PRAGMA user_version = {};{}",
+                        application_id, format_version, tables));
     });
-}
-
-Status upgrade_format(sqlite::Connection& connection) {
-    DIORAMA_LET(found, connection.values<std::uint32_t>("PRAGMA user_version"));
-    for (std::uint32_t version = found.at(0); version < format_version; ++version) {
-        DIORAMA_TRY(connection.script(
-            fmt::format("BEGIN IMMEDIATE;{}PRAGMA user_version = {}; COMMIT;", upgrades.at(version - 1), version + 1)));
-    }
-    return {};
 }
 
 Status check_header(const std::filesystem::path& file) {
@@ -112,7 +97,8 @@ Status check_format(sqlite::Connection& connection) {
     DIORAMA_LET(version, connection.values<std::uint32_t>("PRAGMA user_version"));
     DIORAMA_TRY(check_marks(application.at(0), version.at(0)));
     // It reads no row of these, because damage to one scene must not keep the others from opening.
-    DIORAMA_TRY(connection.run("SELECT 1 FROM entries, parts, versions, assets, asset_parts, mentions WHERE 0"));
+    DIORAMA_TRY(connection.run(
+        "SELECT 1 FROM entries, parts, versions, assets, asset_parts, mentions, tokens, holdings WHERE 0"));
     return connection.run("SELECT sum(length(info)) FROM scenes");
 }
 

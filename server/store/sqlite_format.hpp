@@ -14,7 +14,4 @@ Status check_header(const std::filesystem::path& file);
 /// Reads the marks as of the last commit, and checks that the tables are there.
 Status check_format(sqlite::Connection& connection);
 
-/// Brings a store that has passed check_format() up to this release's format, one whole step at a time.
-Status upgrade_format(sqlite::Connection& connection);
-
 }  // namespace diorama::server::store

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "server/store/files.hpp"
+#include "server/store/rows.hpp"
 #include "server/store/sqlite.hpp"
 #include "server/store/sqlite_format.hpp"
 
@@ -22,43 +23,6 @@ PRAGMA cache_size = -16384;
 )";
 
 constexpr std::size_t idle_readers_max = 4;
-
-SceneRow read_scene(const Statement& row) {
-    SceneRow scene;
-    row.read(scene.uid, scene.name, scene.live, scene.info, scene.head);
-    return scene;
-}
-
-Entry read_entry(const Statement& row) {
-    Entry entry;
-    row.read(entry.key.scene, entry.key.series, entry.key.position, entry.revision, entry.time_us, entry.kind,
-             entry.parts, entry.bytes, entry.journal_bytes, entry.checksum);
-    return entry;
-}
-
-VersionRow read_version(const Statement& row) {
-    VersionRow version;
-    row.read(version.scene, version.name, version.position, version.revision, version.time_us, version.checksum);
-    return version;
-}
-
-AssetRow read_asset(const Statement& row) {
-    AssetRow asset;
-    row.read(asset.id, asset.kind, asset.bytes, asset.count, asset.refers_to);
-    return asset;
-}
-
-TokenRow read_token(const Statement& row) {
-    TokenRow token;
-    row.read(token.id, token.digest, token.user, token.role, token.scene, token.subtree, token.time_us, token.issuer);
-    return token;
-}
-
-Holding read_holding(const Statement& row) {
-    Holding holding;
-    row.read(holding.token, holding.asset);
-    return holding;
-}
 
 Status write(Connection& database, const SceneRow& scene) {
     return database.run(
@@ -196,10 +160,13 @@ public:
         return database_->run("SELECT 1 FROM scenes LIMIT 1");
     }
 
-    Result<std::vector<SceneRow>> scenes() override { return database_->query(read_scene, "SELECT * FROM scenes"); }
+    Result<std::vector<SceneRow>> scenes() override {
+        return database_->query(read_scene<Statement>, "SELECT *, 0 AS epoch FROM scenes");
+    }
 
     Result<SceneRow> scene(SceneUid uid) override {
-        return only(database_->query(read_scene, "SELECT * FROM scenes WHERE uid = ?", uid), "scene");
+        return only(database_->query(read_scene<Statement>, "SELECT *, 0 AS epoch FROM scenes WHERE uid = ?", uid),
+                    "scene");
     }
 
     Result<std::vector<Entry>> entries(const Range& range, Order order, std::size_t most) override {
@@ -208,7 +175,7 @@ public:
                                 "ORDER BY position LIMIT ?"
                               : "SELECT * FROM entries WHERE scene = ? AND series = ? AND position BETWEEN ? AND ? "
                                 "ORDER BY position DESC LIMIT ?";
-        return database_->query(read_entry, sql, range.scene, range.series, range.first, range.last, most);
+        return database_->query(read_entry<Statement>, sql, range.scene, range.series, range.first, range.last, most);
     }
 
     Result<Blob> part(const EntryKey& key, std::uint32_t index) override {
@@ -219,10 +186,13 @@ public:
     }
 
     Result<std::vector<VersionRow>> versions(SceneUid scene) override {
-        return database_->query(read_version, "SELECT * FROM versions WHERE scene = ? ORDER BY position, name", scene);
+        return database_->query(read_version<Statement>,
+                                "SELECT * FROM versions WHERE scene = ? ORDER BY position, name", scene);
     }
 
-    Result<std::vector<AssetRow>> assets() override { return database_->query(read_asset, "SELECT * FROM assets"); }
+    Result<std::vector<AssetRow>> assets() override {
+        return database_->query(read_asset<Statement>, "SELECT * FROM assets");
+    }
 
     Result<Blob> asset_part(const AssetId& id, std::uint32_t index) override {
         return only(database_->values<Blob>("SELECT blob FROM asset_parts WHERE asset = ? AND part = ?", id, index),
@@ -241,20 +211,15 @@ public:
         return database_->values<AssetId>("SELECT DISTINCT asset FROM mentions WHERE scene = ? AND attached", scene);
     }
 
-    Result<std::vector<TokenRow>> tokens() override { return database_->query(read_token, "SELECT * FROM tokens"); }
+    Result<std::vector<TokenRow>> tokens() override {
+        return database_->query(read_token<Statement>, "SELECT * FROM tokens");
+    }
 
     Result<std::vector<Holding>> holdings() override {
-        return database_->query(read_holding, "SELECT * FROM holdings");
+        return database_->query(read_holding<Statement>, "SELECT * FROM holdings");
     }
 
 private:
-    template <class T>
-    static Result<T> only(Result<std::vector<T>> rows, std::string_view what) {
-        if (!rows) return std::move(rows).error();
-        if (rows->empty()) return make_error(Errc::not_found, "the store has no such {}", what);
-        return std::move(rows->front());
-    }
-
     Readers& readers_;
     std::unique_ptr<Connection> database_;
 };
@@ -314,7 +279,6 @@ Result<std::unique_ptr<Connection>> connect_writer(const fs::path& file) {
     DIORAMA_TRY(writer->script(writer_settings));
     DIORAMA_LET(mode, writer->values<std::string>("PRAGMA journal_mode = WAL"));
     if (mode.at(0) != "wal") return Error{Errc::unavailable, "its file system cannot hold a write-ahead log"};
-    DIORAMA_TRY(upgrade_format(*writer));
     // This opens the log, which a connection that only reads could not tidy away.
     DIORAMA_TRY(writer->run("SELECT 1 FROM scenes LIMIT 1"));
     writer->checkpoint_on_close(true);

@@ -10,7 +10,7 @@ namespace diorama::server::store {
 
 inline constexpr std::string_view file_name = "diorama.db";
 /// Raise it whenever an older release could misread what a newer one writes.
-inline constexpr std::uint32_t format_version = 2;
+inline constexpr std::uint32_t format_version = 1;
 
 class SqliteStore : public Store {
 public:

@@ -19,6 +19,7 @@ public:
     Proxy& operator=(const Proxy&) = delete;
     ~Proxy();
 
+    [[nodiscard]] std::uint16_t port() const { return port_; }
     [[nodiscard]] std::string url(const std::string& scheme = "tcp") const;
 
     /// While stalled, nothing passes from the server to the client.

@@ -21,7 +21,7 @@ public:
     using Plan = std::function<Fault(std::span<const store::Write> writes)>;
     static constexpr std::string_view cause = "the disk is on fire";
 
-    explicit FaultyStore(std::unique_ptr<store::Store> inner) : inner_{std::move(inner)} {}
+    explicit FaultyStore(std::shared_ptr<store::Store> inner) : inner_{std::move(inner)} {}
 
     void plan(Plan plan);
     /// While it is stalled, commits wait.
@@ -32,13 +32,14 @@ public:
 
     Result<std::unique_ptr<store::Snapshot>> read() override;
     Status commit(std::span<const store::Write> writes) override;
+    store::SharedStore* shared() override { return inner_->shared(); }
 
 private:
     class FaultySnapshot;
 
     Fault next_fault(std::span<const store::Write> writes = {});
 
-    std::unique_ptr<store::Store> inner_;
+    std::shared_ptr<store::Store> inner_;
     mutable std::mutex mutex_;
     std::condition_variable freed_;
     Plan plan_;

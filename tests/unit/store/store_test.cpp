@@ -1,3 +1,4 @@
+// What is particular to SQLite. tests/unit/postgres/contract_test.cpp has what every store must do.
 #include <catch2/catch.hpp>
 #include <fstream>
 #include <map>
@@ -5,32 +6,17 @@
 #include "server/store/sqlite.hpp"
 #include "server/store/sqlite_store.hpp"
 #include "tests/support/temp_dir.hpp"
+#include "tests/unit/store/rows.hpp"
 
 namespace diorama::server::store {
 namespace {
 
 namespace fs = std::filesystem;
 using Catch::Contains;
-using Writes = std::vector<Write>;
+using namespace samples;
 
-// Beyond what a signed number holds.
-constexpr SceneUid lab{0xF000'0000'0000'0001};
-constexpr SceneUid yard{2};
-
-Entry entry_at(Position position, SceneUid scene = lab, Series series = Series::journal) {
-    return {{scene, series, position}, Revision{position * 10}, -5, 1, 1, 20, 30, ~position};
-}
-
-std::vector<Position> positions(Snapshot& snapshot, const Range& range, Order order = Order::oldest_first,
-                                std::size_t most = 100) {
-    std::vector<Position> found;
-    for (const auto& entry : snapshot.entries(range, order, most).value()) found.push_back(entry.key.position);
-    return found;
-}
-
-/// What every kind of store must do.
-struct SqliteContract {
-    SqliteContract() { commit({SceneRow{lab, "lab", true, {1}}, SceneRow{yard, "yard", true, {2}}}); }
+struct TwoScenesInSqlite {
+    TwoScenesInSqlite() { commit({SceneRow{lab, "lab", true, {1}}, SceneRow{yard, "yard", true, {2}}}); }
     void commit(const Writes& writes) const { store->commit(writes).value(); }
     [[nodiscard]] std::unique_ptr<Snapshot> read() const { return store->read().value(); }
 
@@ -62,87 +48,13 @@ Error refusal(const fs::path& folder) {
 
 }  // namespace
 
-TEST_CASE_METHOD(SqliteContract, "a store gives back every row as it was written") {
-    const std::string name = "'); DROP TABLE versions; -- é";
-    const VersionRow version{lab, name, 1, Revision{10}, 7, ~0ULL};
-    commit({Part{entry_at(1).key, 0, {0, 255, 0}}, Part{entry_at(1).key, 1, {}}, entry_at(1), version});
-    store.reset();
-    store = SqliteStore::open(folder.path()).value();
-
-    const auto snapshot = read();
-    CHECK(snapshot->scenes()->size() == 2);
-    CHECK(*snapshot->scene(lab) == SceneRow{lab, "lab", true, {1}, 1});
-    CHECK(*snapshot->entries({lab}, Order::oldest_first, 5) == std::vector{entry_at(1)});
-    CHECK(*snapshot->part(entry_at(1).key, 0) == Blob{0, 255, 0});
-    CHECK(snapshot->part(entry_at(1).key, 1)->empty());
-    CHECK(*snapshot->versions(lab) == std::vector{version});
-    CHECK(snapshot->part(entry_at(1).key, 2).error().code == Errc::not_found);
-    CHECK(snapshot->scene(SceneUid{3}).error().code == Errc::not_found);
-}
-
-TEST_CASE_METHOD(SqliteContract, "a store lists a range of one series of one scene in either order") {
-    for (Position position = 1; position <= 5; ++position) {
-        commit({entry_at(position), entry_at(position + 10, yard), entry_at(position + 20, lab, Series::checkpoints)});
-    }
-    CHECK(positions(*read(), {lab, Series::journal, 2, 4}) == std::vector<Position>{2, 3, 4});
-    CHECK(positions(*read(), {lab}, Order::newest_first, 2) == std::vector<Position>{5, 4});
-    CHECK(positions(*read(), {lab, Series::checkpoints, 25}) == std::vector<Position>{25});
-}
-
-TEST_CASE_METHOD(SqliteContract, "making a commit twice is the same as making it once") {
-    const Writes writes{Part{entry_at(1).key, 0, {7}}, entry_at(1), SceneRow{lab, "lab", true, {1}},
-                        VersionRow{lab, "v"}, DropScene{yard}};
-    commit(writes);
-    commit({entry_at(2)});
-    commit(writes);
-    CHECK(positions(*read(), {lab}) == std::vector<Position>{1, 2});
-    CHECK(read()->scene(lab)->head == 2);
-    CHECK(read()->versions(lab)->size() == 1);
-}
-
-TEST_CASE_METHOD(SqliteContract, "a commit that is refused half way leaves nothing") {
-    const auto refused = store->commit(Writes{entry_at(1), SceneRow{SceneUid{3}, "lab"}});
-    REQUIRE_FALSE(refused);
-    CHECK(refused.error().code == Errc::conflict);
-    CHECK(positions(*read(), {lab}).empty());
-
-    commit({SceneRow{lab, "lab", false}, SceneRow{SceneUid{3}, "lab"}});
-    CHECK(read()->scenes()->size() == 3);
-}
-
-TEST_CASE_METHOD(SqliteContract, "drops take what they name and no more") {
-    for (const auto scene : {lab, yard}) {
-        commit({entry_at(1, scene), entry_at(2, scene), Part{{scene, Series::journal, 3}}, entry_at(4, scene),
-                VersionRow{scene, "a"}, VersionRow{scene, "b"}});
-    }
-    commit({DropEntries{{lab, Series::journal, 2, 4}}, DropVersion{lab, "a"}});
-    CHECK(positions(*read(), {lab}) == std::vector<Position>{1});
-    CHECK_FALSE(read()->part({lab, Series::journal, 3}, 0));
-    CHECK(read()->scene(lab)->head == 4);
-    CHECK(read()->versions(lab)->at(0).name == "b");
-
-    commit({DropScene{lab}});
-    CHECK(positions(*read(), {lab}).empty());
-    CHECK(read()->versions(lab)->empty());
-    CHECK(positions(*read(), {yard}).size() == 3);
-    CHECK(read()->versions(yard)->size() == 2);
-}
-
-TEST_CASE_METHOD(SqliteContract, "a snapshot stands still while commits go on") {
-    commit({entry_at(1)});
-    const auto earlier = read();
-    commit({entry_at(2), DropEntries{{lab, Series::journal, 1, 1}}});
-    CHECK(positions(*earlier, {lab}) == std::vector<Position>{1});
-    CHECK(positions(*read(), {lab}) == std::vector<Position>{2});
-}
-
-TEST_CASE_METHOD(SqliteContract, "reads do not wait for a write that is under way") {
+TEST_CASE_METHOD(TwoScenesInSqlite, "reads do not wait for a write that is under way") {
     commit({entry_at(1)});
     const auto writing = run_sql(folder.path() / file_name, "BEGIN IMMEDIATE; DELETE FROM entries");
     CHECK(positions(*read(), {lab}) == std::vector<Position>{1});
 }
 
-TEST_CASE_METHOD(SqliteContract, "the space of dropped entries is used again and the log stays small") {
+TEST_CASE_METHOD(TwoScenesInSqlite, "the space of dropped entries is used again and the log stays small") {
     constexpr std::size_t part_bytes = 1 << 20;
     for (Position position = 1; position <= 48; ++position) {
         commit({Part{entry_at(position).key, 0, Blob(part_bytes, 7)},

@@ -1,4 +1,4 @@
-// Tokens on a real store that fails, is damaged, or is of an earlier format.
+// Tokens on a real store that fails or is damaged.
 #include "server/access/tokens.hpp"
 
 #include <fmt/format.h>
@@ -73,18 +73,6 @@ TEST_CASE_METHOD(TokenBench, "a token that is being made as its scene is deleted
     CHECK(tokens->empty());
     reload();
     CHECK(tokens->empty());
-}
-
-TEST_CASE("a store of format 1 takes tokens once it has been opened") {
-    const testing::TempDir folder;
-    std::filesystem::copy(DIORAMA_SOURCE_DIR "/tests/fixtures/store-1/diorama.db", folder.path());
-    for (const bool first : {true, false}) {
-        const auto disk = store::SqliteStore::open(folder.path()).value();
-        Tokens tokens;
-        tokens.load(disk.get()).value();
-        CHECK(tokens.has_admin() != first);
-        CHECK(tokens.create({}, admin_token()));
-    }
 }
 
 }  // namespace
