@@ -37,9 +37,11 @@ diorama_library(asset_service asset_service diorama::http diorama::spatial)
 diorama_library(gltf gltf diorama::scheduler diorama::spatial diorama::model_file absl::strings draco::draco)
 diorama_library(models models diorama::gltf diorama::asset_service)
 diorama_library(relay relay diorama::mirror diorama::frames diorama::asset_service)
+diorama_library(cluster cluster diorama::http diorama::transport)
+target_compile_options(diorama_cluster PRIVATE -Wno-mismatched-new-delete)
 add_subdirectory(editor)
 diorama_library(server embed
-  diorama::editor diorama::models diorama::frames diorama::asset_service diorama::http diorama::net
+  diorama::cluster diorama::editor diorama::models diorama::frames diorama::asset_service diorama::http diorama::net
   diorama::postgres)
 
 diorama_program(dioramad main diorama::server CLI11::CLI11)

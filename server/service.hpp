@@ -38,6 +38,9 @@ public:
     virtual void on_fault(const Error& error) = 0;
 };
 
+/// With it, a member of a cluster marks a request that it passes on.
+inline constexpr std::string_view cluster_key_header = "diorama-cluster-key";
+
 struct HttpRequest {
     std::string method;
     /// The path and query, as they were sent.
@@ -49,6 +52,8 @@ struct HttpRequest {
     /// Drops the connection, even in the middle of a response. Any thread may call it, at any time: it does nothing
     /// once this request's response has been written.
     std::function<void()> hang_up = [] {};
+    /// Never log it.
+    std::string cluster_key{};
 };
 
 struct HttpResponse {
@@ -76,6 +81,8 @@ struct Service {
     /// If set, it sees each request that has a body before the body is read, so that a stranger cannot have one held in
     /// memory. A response refuses the request.
     std::function<std::optional<HttpResponse>(const HttpRequest& head)> screen{};
+    /// If set, the addresses that it accepts are not held to the limit of connections from one address.
+    std::function<bool(const std::string& address)> is_member{};
 };
 
 }  // namespace diorama::server

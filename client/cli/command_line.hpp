@@ -48,6 +48,7 @@ private:
     void add_recording_commands();
     void add_bench_command();
     void add_token_commands();
+    void add_cluster_commands();
 
     CLI::App* command(CLI::App& parent, const char* name, const char* help, Run run) {
         auto* const added = parent.add_subcommand(name, help)->footer("");

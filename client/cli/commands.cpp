@@ -259,6 +259,13 @@ void CommandLine::add_token_commands() {
     word(sub, "ID", arguments_.name, "From `diorama token list`, or the token itself")->required();
 }
 
+void CommandLine::add_cluster_commands() {
+    group_ = "Cluster";
+    auto* const cluster = family("cluster", "Show a cluster, or drain one of its daemons");
+    command(*cluster, "status", "List the members, with their roles and loads", show_cluster);
+    command(*cluster, "drain", "Hand the scenes of the daemon at --server to the others", drain_member);
+}
+
 void CommandLine::add_bench_command() {
     group_ = "Measuring";
     auto& load = arguments_.load;

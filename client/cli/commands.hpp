@@ -112,6 +112,10 @@ Status upload_asset(Context& context, const Arguments& arguments);
 Status download_asset(Context& context, const Arguments& arguments);
 Status pick_nodes(Context& context, const Arguments& arguments);
 
+// cluster.cpp
+Status show_cluster(Context& context, const Arguments& arguments);
+Status drain_member(Context& context, const Arguments& arguments);
+
 // tokens.cpp
 Status create_token(Context& context, const Arguments& arguments);
 Status list_tokens(Context& context, const Arguments& arguments);

@@ -37,6 +37,7 @@ CommandLine::CommandLine() {
     add_recording_commands();
     add_bench_command();
     add_token_commands();
+    add_cluster_commands();
 }
 
 ExitCode CommandLine::run(int argc, char** argv) {

@@ -46,6 +46,8 @@ public:
     /// Those whose leases run, by id, as they were a moment ago. None while this daemon's own does not.
     [[nodiscard]] virtual std::vector<Member> members() const = 0;
     [[nodiscard]] virtual MemberId self() const = 0;
+    /// As the token of a Hello, it may read any scene. Never log it.
+    [[nodiscard]] virtual const std::string& key() const = 0;
 
     /// The member checks `hello.token`. When the scene moves, the connection ends: connect again to reach its new
     /// owner.

@@ -15,8 +15,7 @@ struct Member {
     std::string version{};
     /// It takes no more scenes.
     bool draining = false;
-    /// How many scenes it owns, and what they weigh between them.
-    std::size_t scenes = 0;
+    /// 1 for each scene that it owns, and more for large or busy ones.
     std::uint64_t load = 0;
 };
 

@@ -7,6 +7,8 @@
 #include "server/asset_service/asset_session.hpp"
 #include "server/asset_service/collector.hpp"
 #include "server/asset_service/durable_assets.hpp"
+#include "server/cluster/cluster_routes.hpp"
+#include "server/cluster/membership.hpp"
 #include "server/editor/editor_routes.hpp"
 #include "server/embed/token_policy.hpp"
 #include "server/frames/frame_messages.hpp"
@@ -35,7 +37,14 @@ unsigned thread_count(const ServerOptions& options) {
     return options.threads > 0 ? options.threads : std::max(std::thread::hardware_concurrency(), 1U);
 }
 
+unsigned network_thread_count(const ServerOptions& options) {
+    return std::max(thread_count(options) / scene_threads_per_network_thread, 1U);
+}
+
 Status check(const ServerOptions& options) {
+    if (options.store.empty() && (options.cluster.role != ClusterRole::owner || !options.cluster.advertise.empty())) {
+        return invalid("--role and --advertise are for a cluster, which needs --store");
+    }
     if (options.tick_rate >= limits::tick_rate_hz_min && options.tick_rate <= limits::tick_rate_hz) return {};
     return invalid(fmt::format("the tick rate must be from {} to {}, not {}", limits::tick_rate_hz_min,
                                limits::tick_rate_hz, options.tick_rate));
@@ -46,11 +55,14 @@ NetworkOptions network_options(const ServerOptions& options, const Tokens& token
                            .unix_socket = options.unix_socket,
                            .allowed_hosts = options.allowed_hosts,
                            .allowed_origins = options.allowed_origins,
-                           .threads = std::max(thread_count(options) / scene_threads_per_network_thread, 1U),
+                           .threads = network_thread_count(options),
                            .tls = options.tls,
                            .connections_max = options.connections_max,
                            .per_client = options.per_client};
     network.beyond_loopback = tokens.needed();
+    if (options.store.empty()) return network;
+    network.heartbeat_interval = limits::cluster_heartbeat_interval;
+    if (const auto host = advertised_host(options.cluster)) network.allowed_hosts.push_back(*host);
     return network;
 }
 
@@ -96,21 +108,18 @@ public:
 
     Status start(const ServerOptions& options) {
         DIORAMA_TRY(check(options));
-        if (!options.data.empty()) {
-            const JournalOptions keeping{.retention = {options.retention_age, options.retention_bytes}};
-            DIORAMA_LET(journal, Journal::start(options.data, keeping, metrics_));
-            journal_ = std::move(journal);
-        }
+        DIORAMA_TRY(start_journal(options));
         DIORAMA_TRY(start_scenes(options));
         frames_ = std::make_unique<FrameService>(frame_options(options), *assets_, metrics_);
         services_.push_back(frame_messages(*frames_));
         models_ = std::make_unique<ModelService>(*directory_, *asset_rights_, metrics_);
         services_.push_back(model_messages(*models_));
         add_routes();
+        if (membership_) open_gateway();
         DIORAMA_LET(network, Network::start(network_options(options, tokens_), service(), metrics_));
         network_ = std::move(network);
         url_ = network_->url();
-        return {};
+        return membership_ ? membership_->advertise(url_) : Status{};
     }
 
     [[nodiscard]] const std::string& url() const { return url_; }
@@ -126,17 +135,46 @@ public:
     Status stop() {
         const std::scoped_lock lock{open_};
         if (!stopped_) {
+            const Status handed_over = membership_ ? membership_->hand_over() : Status{};
             // The network goes first, so that requests in progress are still answered.
             network_.reset();
+            if (membership_) membership_->stop_passing_on();
             if (frames_) frames_->stop();
             collector_.reset();
             following_tokens_.reset();
             stopped_ = directory_ ? directory_->stop() : Status{};
+            if (membership_) membership_->leave();
+            if (!handed_over) stopped_ = handed_over;
         }
         return *stopped_;
     }
 
 private:
+    Status start_journal(const ServerOptions& options) {
+        if (options.store.empty() && options.data.empty()) return {};
+        if (!options.store.empty()) DIORAMA_TRY(join_cluster(options));
+        const JournalOptions keeping{.retention = {options.retention_age, options.retention_bytes}};
+        DIORAMA_LET(journal, shared_store_ ? Journal::start(shared_store_, keeping, metrics_)
+                                           : Journal::start(options.data, keeping, metrics_));
+        journal_ = std::move(journal);
+        return {};
+    }
+
+    Status join_cluster(const ServerOptions& options) {
+        DIORAMA_TRY(check_cluster_options(options.cluster, options.listen));
+        DIORAMA_LET(store, store::open_postgres(options.store));
+        shared_store_ = std::move(store);
+        DIORAMA_LET(membership,
+                    Membership::join(*shared_store_, options.cluster, network_thread_count(options), metrics_));
+        membership_ = std::move(membership);
+        return {};
+    }
+
+    void open_gateway() {
+        services_.push_back(membership_->scene_orders());
+        gateway_ = &membership_->open({*directory_, tokens_, router_, services_}, *journal_);
+    }
+
     Status start_scenes(const ServerOptions& options) {
         store::Store* const store = journal_ ? &journal_->store() : nullptr;
         DIORAMA_TRY(tokens_.load(store));
@@ -146,9 +184,10 @@ private:
         assets_ = std::move(assets);
         asset_rights_ = std::make_unique<AssetRights>(*assets_, tokens_, store);
         DIORAMA_TRY(asset_rights_->load());
-        const DirectoryOptions scenes{thread_count(options), options.idle_time, options.tick_rate,
-                                      std::bind_front(&Parts::guard_scene, this),
-                                      std::bind_front(&Parts::forget_scene, this)};
+        DirectoryOptions scenes{thread_count(options), options.idle_time, options.tick_rate,
+                                std::bind_front(&Parts::guard_scene, this),
+                                std::bind_front(&Parts::forget_scene, this)};
+        if (membership_) scenes.claims = &membership_->claims();
         DIORAMA_LET(directory, Directory::start(scenes, journal_.get(), metrics_));
         directory_ = std::move(directory);
         DIORAMA_LET(collector,
@@ -174,6 +213,7 @@ private:
 
     void add_routes() {
         add_status_routes(router_, *directory_, metrics_);
+        add_cluster_routes(router_, membership_.get());
         add_write_routes(router_, *directory_);
         add_read_routes(router_, *directory_);
         add_collab_routes(router_, *directory_);
@@ -186,6 +226,7 @@ private:
     }
 
     Service service() {
+        if (gateway_ != nullptr) return gateway_->service();
         return {[this](std::shared_ptr<Link> link, const Peer& peer) {
                     return make_session(*directory_, tokens_, std::move(link), peer, services_);
                 },
@@ -194,15 +235,18 @@ private:
     }
 
     Metrics metrics_;
+    std::shared_ptr<store::SharedStore> shared_store_;
     Tokens tokens_;
     Router router_{[this](std::function<void()> job) { directory_->work(std::move(job)); }, tokens_};
+    std::unique_ptr<Membership> membership_;
+    Gateway* gateway_ = nullptr;
     std::unique_ptr<Journal> journal_;
     std::shared_ptr<AssetLibrary> assets_;
     std::unique_ptr<AssetRights> asset_rights_;
     Uploads uploads_;
     std::unique_ptr<FrameService> frames_;
     std::unique_ptr<ModelService> models_;
-    std::unique_ptr<Directory> directory_;
+    std::unique_ptr<HomeDirectory> directory_;
     std::unique_ptr<AssetCollector> collector_;
     std::unique_ptr<store::Following> following_tokens_;
     std::vector<ServiceFactory> services_;

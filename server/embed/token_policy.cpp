@@ -8,7 +8,8 @@ namespace {
 
 std::filesystem::path admin_token_file(const ServerOptions& options) {
     if (!options.admin_token_file.empty()) return options.admin_token_file;
-    return options.data.empty() ? "diorama-admin-token" : std::filesystem::path{options.data} / "admin-token";
+    if (options.data.empty() || !options.store.empty()) return "diorama-admin-token";
+    return std::filesystem::path{options.data} / "admin-token";
 }
 
 }  // namespace

@@ -5,23 +5,28 @@
 #include <condition_variable>
 #include <diorama/limits.hpp>
 
+#include "server/host/claims.hpp"
 #include "server/host/scene_checks.hpp"
 #include "server/host/scene_host.hpp"
+#include "server/host/tally.hpp"
 
 namespace diorama::server {
 namespace {
 
-Error no_such_scene(const std::string& name) {
-    return make_error(Errc::not_found, "no scene is named {}", quote(name));
-}
 Error stopping() { return {Errc::unavailable, "the server is stopping"}; }
 
-class SceneDirectory final : public Directory {
+SceneHost::Closing closing_for(Parting how) {
+    if (how == Parting::idle) return SceneHost::Closing::if_unused;
+    return how == Parting::lost ? SceneHost::Closing::dropping : SceneHost::Closing::saving;
+}
+
+class SceneDirectory final : public HomeDirectory {
 public:
     SceneDirectory(const DirectoryOptions& options, Storage* storage, Metrics& metrics,
                    const std::vector<StoredScene>& stored)
         : options_{options},
           storage_{storage},
+          claims_{options.claims},
           metrics_{metrics},
           runtime_{*options.runtime},
           scenes_{runtime_.start(Duty::scenes, options.threads)},
@@ -41,11 +46,14 @@ public:
         return scenes;
     }
 
+    Result<std::vector<SceneInfo>> list_all() const override { return claims_ ? claims_->list() : list(); }
+
     Result<StoredScene> find(const std::string& name) const override {
-        const std::lock_guard lock{mutex_};
+        Lock lock{mutex_};
         const auto entry = entries_.find(name);
-        if (entry == entries_.end() || !entry->second.exists) return no_such_scene(name);
-        return entry->second.scene;
+        if (entry != entries_.end() && entry->second.exists) return entry->second.scene;
+        lock.unlock();
+        return claims_ ? claims_->find(name) : no_such_scene(name);
     }
 
     std::vector<SceneReport> report() const override {
@@ -83,9 +91,7 @@ public:
         info.settings.in_memory |= storage_ == nullptr;
         when_free(info.name, done, [=, this](Lock& lock, Entry* existing) {
             if (existing) return answer(lock, done, Created{existing->scene.info});
-            if (const auto room = check_limit(entries_.size() + 1, limits::scenes, "scenes"); !room) {
-                return answer(lock, done, room.error());
-            }
+            if (const auto room = check_room(); !room) return answer(lock, done, room.error());
             const StoredScene scene{info, protocol::SceneUid{runtime_.new_id()}};
             occupy(entries_[info.name] = {.scene = scene});
             workers_->post([=, this] { done(build(scene, start.get())); });
@@ -115,6 +121,19 @@ public:
             occupy(*entry);
             workers_->post([this, done, scene = entry->scene, host = entry->host] { erase(scene, host, done); });
         });
+    }
+
+    void own(std::string name, std::function<void(Status)> done) override {
+        when_free(name, done, [done](Lock& lock, Entry* /*entry*/) { answer(lock, done, Status{}); });
+    }
+
+    void give_up(Parting how, const Error& reason, std::function<void(Status)> done) override {
+        std::vector<std::string> names;
+        Lock lock{mutex_};
+        for (const auto& [name, entry] : entries_) names.push_back(name);
+        lock.unlock();
+        const auto parted = tally(names.size(), std::move(done));
+        for (const std::string& name : names) give_up_one(name, how, reason, parted);
     }
 
     void work(std::function<void()> job) override { workers_->post(std::move(job)); }
@@ -158,15 +177,36 @@ private:
         std::optional<Instant> idle_since{};
     };
 
+    using Act = std::function<void(Lock&, Entry*)>;
+
     /// Calls `act` with the lock held, and with the scene's entry if there is one, once nothing is being done to it.
     template <class Reply>
-    void when_free(const std::string& name, const Reply& done, const std::function<void(Lock&, Entry*)>& act) {
+    void when_free(const std::string& name, const Reply& done, const Act& act, bool may_claim = true) {
         Lock lock{mutex_};
         if (stopping_) return answer(lock, done, stopping());
         const auto found = entries_.find(name);
-        if (found == entries_.end()) return act(lock, nullptr);
+        if (found == entries_.end()) return claims_ && may_claim ? claim(name, done, act) : act(lock, nullptr);
         if (!found->second.occupied) return act(lock, &found->second);
-        found->second.waiting.emplace_back([=, this] { when_free(name, done, act); });
+        found->second.waiting.emplace_back([=, this] { when_free(name, done, act, may_claim); });
+    }
+
+    template <class Reply>
+    void claim(const std::string& name, const Reply& done, const Act& act) {
+        occupy(entries_[name]);
+        workers_->post([=, this] {
+            const auto claimed = claims_->claim(name);
+            release(name, [&](Entry& entry) {
+                entry.exists = static_cast<bool>(claimed);
+                if (claimed) entry.scene = *claimed;
+            });
+            if (!claimed && claimed.error().code != Errc::not_found) return done(claimed.error());
+            when_free(name, done, act, static_cast<bool>(claimed));
+        });
+    }
+
+    Status check_room() const {
+        if (claims_) DIORAMA_TRY(claims_->check_room());
+        return check_limit(entries_.size() + 1, limits::scenes, "scenes");
     }
 
     static void answer(Lock& lock, const auto& done, auto outcome) {
@@ -201,15 +241,28 @@ private:
         return lease;
     }
 
-    std::shared_ptr<SceneHost> make_host() {
-        return std::make_shared<SceneHost>(runtime_, *scenes_, metrics_, options_.prepare);
+    std::shared_ptr<SceneHost> make_host(const std::string& name) {
+        auto host = std::make_shared<SceneHost>(runtime_, *scenes_, metrics_, options_.prepare);
+        if (claims_) {
+            host->hold_by(*claims_, [this, name] { give_up_one(name, Parting::lost, scene_moving(), [](auto) {}); });
+        }
+        return host;
     }
 
+    /// A cluster must know the name even of a scene that is in memory.
+    [[nodiscard]] bool has_row(const StoredScene& scene) const { return claims_ || !scene.info.settings.in_memory; }
+
     Result<Created> build(const StoredScene& scene, const Checkpoint* start) {
-        const auto host = scene.info.settings.in_memory ? make_host() : nullptr;
-        const Status built = host ? host->begin_in_memory(scene, start) : storage_->create(scene, start);
+        const auto host = scene.info.settings.in_memory ? make_host(scene.info.name) : nullptr;
+        Status built = has_row(scene) ? storage_->create(scene, host ? nullptr : start) : Status{};
+        // Another daemon was quicker.
+        if (claims_ && !built && built.error().code == Errc::conflict) built = scene_moving();
+        if (built && host) built = host->begin_in_memory(scene, start);
+        // Otherwise all the forks of a scene would run where it does.
+        const bool set_free = claims_ && built && start && !host;
+        if (set_free) claims_->release(scene, false);
         release(scene.info.name, [&](Entry& entry) {
-            entry.exists = static_cast<bool>(built);
+            entry.exists = built && !set_free;
             entry.host = host;
         });
         if (!built) return built.error();
@@ -218,7 +271,7 @@ private:
     }
 
     Result<SharedLease> load(const StoredScene& scene) {
-        const auto host = make_host();
+        const auto host = make_host(scene.info.name);
         const Status loaded = host->load(scene, *storage_);
         SharedLease held;
         release(scene.info.name, [&](Entry& entry) {
@@ -234,7 +287,7 @@ private:
     void erase(const StoredScene& scene, const std::shared_ptr<SceneHost>& host,
                const std::function<void(Status)>& done) {
         // The store goes first, so that a failure there leaves the scene running.
-        const Status erased = scene.info.settings.in_memory ? Status{} : storage_->remove(scene.uid);
+        const Status erased = has_row(scene) ? storage_->remove(scene.uid) : Status{};
         const auto finish = [this, erased, done, name = scene.info.name, uid = scene.uid](const Status& /*closed*/) {
             if (erased && options_.on_deleted) options_.on_deleted(uid);
             if (erased) spdlog::info("deleted scene {}", quote(name));
@@ -264,32 +317,48 @@ private:
         const std::lock_guard lock{mutex_};
         if (stopping_) return;
         for (auto& [name, entry] : entries_) {
-            if (!entry.host || entry.occupied || entry.scene.info.settings.in_memory) continue;
-            if (!entry.lease.expired() || !entry.host->unused()) {
+            if ((!entry.host && !claims_) || entry.occupied || entry.scene.info.settings.in_memory) continue;
+            if (!entry.lease.expired() || (entry.host && !entry.host->unused())) {
                 entry.idle_since.reset();
             } else if (!entry.idle_since) {
                 entry.idle_since = now;
             } else if (now - *entry.idle_since >= options_.idle_time) {
-                unload(entry);
+                unload(entry, Parting::idle, {Errc::unavailable, "the scene was unloaded"}, [](auto) {});
             }
         }
     }
 
-    void unload(Entry& entry) {
+    void give_up_one(const std::string& name, Parting how, const Error& reason,
+                     const std::function<void(Status)>& done) {
+        const auto part = [=, this](Lock& lock, Entry* entry) {
+            if (!entry) return answer(lock, done, Status{});
+            if (how == Parting::lost) metrics_.scenes_lost.add();
+            unload(*entry, how, reason, done);
+        };
+        when_free(name, done, part, false);
+    }
+
+    void unload(Entry& entry, Parting how, const Error& reason, const std::function<void(Status)>& done) {
         occupy(entry);
         entry.idle_since.reset();
-        const auto finish = [this, name = entry.scene.info.name](const Status& closed) {
+        const bool was_running = entry.host && how == Parting::handed_over;
+        const auto finish = [=, this, scene = entry.scene](const Status& closed) {
             const bool in_use = !closed && closed.error().code == Errc::conflict;
-            if (!in_use) spdlog::debug("unloaded scene {}", quote(name));
-            release(name, [&](Entry& idle) {
-                if (!in_use) idle.host.reset();
+            if (!in_use) spdlog::debug("unloaded scene {}", quote(scene.info.name));
+            if (!in_use && claims_ && how != Parting::lost) claims_->release(scene, was_running);
+            release(scene.info.name, [&](Entry& closing) {
+                if (!in_use) closing.host.reset();
+                closing.exists = in_use || !claims_;
             });
+            done(closed);
         };
-        entry.host->close(SceneHost::Closing::if_unused, {Errc::unavailable, "the scene was unloaded"}, finish);
+        const auto on_closed = [this, finish](const Status& closed) { workers_->post([=] { finish(closed); }); };
+        entry.host ? entry.host->close(closing_for(how), reason, on_closed) : on_closed({});
     }
 
     DirectoryOptions options_;
     Storage* storage_;
+    Claims* claims_;
     Metrics& metrics_;
     Runtime& runtime_;
     std::unique_ptr<Executor> scenes_;
@@ -304,10 +373,10 @@ private:
 
 }  // namespace
 
-Result<std::unique_ptr<Directory>> Directory::start(const DirectoryOptions& options, Storage* storage,
-                                                    Metrics& metrics) {
-    DIORAMA_LET(stored, storage ? storage->list() : std::vector<StoredScene>{});
-    return std::unique_ptr<Directory>{std::make_unique<SceneDirectory>(options, storage, metrics, stored)};
+Result<std::unique_ptr<HomeDirectory>> Directory::start(const DirectoryOptions& options, Storage* storage,
+                                                        Metrics& metrics) {
+    DIORAMA_LET(stored, storage && !options.claims ? storage->list() : std::vector<StoredScene>{});
+    return std::unique_ptr<HomeDirectory>{std::make_unique<SceneDirectory>(options, storage, metrics, stored)};
 }
 
 }  // namespace diorama::server

@@ -17,6 +17,8 @@
 namespace diorama::server {
 
 class Authority;
+class Claims;
+class HomeDirectory;
 class SceneOwner;
 class Storage;
 struct Checkpoint;
@@ -45,6 +47,8 @@ struct DirectoryOptions {
     /// Told of a deleted scene before its name is free again. It must not block.
     std::function<void(protocol::SceneUid)> on_deleted{};
     Runtime* runtime = &Runtime::system();
+    /// In a cluster. The directory then holds only the scenes that it has claimed, and claims one when it is needed.
+    Claims* claims = nullptr;
 };
 
 /// Any thread may call it, and no call blocks. Each `done` is called once, on any thread, and must not block.
@@ -65,13 +69,15 @@ public:
     };
 
     /// With no storage, every scene is in memory. This one waits for the disk.
-    static Result<std::unique_ptr<Directory>> start(const DirectoryOptions& options, Storage* storage,
-                                                    Metrics& metrics);
+    static Result<std::unique_ptr<HomeDirectory>> start(const DirectoryOptions& options, Storage* storage,
+                                                        Metrics& metrics);
     virtual ~Directory() = default;
 
-    /// Sorted by name.
+    /// This daemon's, sorted by name.
     [[nodiscard]] virtual std::vector<SceneInfo> list() const = 0;
-    /// Without loading it.
+    /// The same with those of the rest of its cluster. This one may wait for the database.
+    [[nodiscard]] virtual Result<std::vector<SceneInfo>> list_all() const = 0;
+    /// Without loading it. So may this one.
     [[nodiscard]] virtual Result<StoredScene> find(const std::string& name) const = 0;
     /// The loaded scenes, as they were when each last ran.
     [[nodiscard]] virtual std::vector<SceneReport> report() const = 0;
@@ -94,6 +100,21 @@ public:
     /// Closes every scene, waits until the store has all of it or has failed, and joins the threads.
     /// Later calls fail with `unavailable`, and later jobs are dropped.
     virtual Status stop() = 0;
+};
+
+enum class Parting : std::uint8_t {
+    idle,         ///< Nobody uses the scene.
+    handed_over,  ///< It is stored whole and released, for another daemon to load.
+    lost,         ///< It may be another's already.
+};
+
+/// The directory of the scenes that a daemon owns.
+class HomeDirectory : public Directory {
+public:
+    /// Succeeds if the scene is this daemon's, or does not exist. It claims it if need be, and does not load it.
+    virtual void own(std::string name, std::function<void(Status)> done) = 0;
+    /// Parts with every scene, and ends its connections with `reason`. `done` is told if one could not be stored.
+    virtual void give_up(Parting how, const Error& reason, std::function<void(Status)> done) = 0;
 };
 
 }  // namespace diorama::server

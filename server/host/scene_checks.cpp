@@ -7,8 +7,11 @@
 
 namespace diorama::server {
 
-Status check_scene(const SceneInfo& scene) {
-    const std::string& name = scene.name;
+Error no_such_scene(const std::string& name) {
+    return make_error(Errc::not_found, "no scene is named {}", quote(name));
+}
+
+Status check_scene_name(const std::string& name) {
     DIORAMA_TRY(check_limit(name.size(), limits::scene_name_bytes, "bytes in a scene's name"));
     // A name must be able to stand as one segment of a URL.
     const auto unfit = [](unsigned char byte) { return byte < ' ' || byte == '\x7f' || byte == '/'; };
@@ -16,6 +19,11 @@ Status check_scene(const SceneInfo& scene) {
         return invalid(fmt::format(
             R"({} cannot name a scene: use UTF-8 with no "/" or control character, and not "." or "..")", quote(name)));
     }
+    return {};
+}
+
+Status check_scene(const SceneInfo& scene) {
+    DIORAMA_TRY(check_scene_name(scene.name));
     const SceneSettings& settings = scene.settings;
     if (settings.clock > ClockKind::manual) return invalid_field("clock", "must be realtime or manual");
     const bool in_range = settings.tick_rate >= limits::tick_rate_hz_min && settings.tick_rate <= limits::tick_rate_hz;

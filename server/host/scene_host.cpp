@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "protocol/delta/rows.hpp"
+#include "server/host/claims.hpp"
 
 namespace diorama::server {
 namespace {
@@ -20,6 +21,11 @@ private:
 };
 
 }  // namespace
+
+void SceneHost::hold_by(const Claims& claims, std::function<void()> on_fenced) {
+    claims_ = &claims;
+    on_fenced_ = std::move(on_fenced);
+}
 
 Status SceneHost::load(const StoredScene& scene, Storage& storage) {
     auto authority = std::make_unique<Authority>();
@@ -103,7 +109,26 @@ void SceneHost::run_job(const Job& job) {
     }
 }
 
+void SceneHost::drop_if_lost() {
+    if (closed_) return;
+    if (status_.fenced) {
+        drop(status_.failure.value_or(scene_moving()));
+        on_fenced_();
+    } else if (const auto held = claims_->check(); !held) {
+        drop(held.error());
+    }
+}
+
+void SceneHost::drop(const Error& reason) {
+    owner_->close(reason);
+    closed_ = true;
+    journal_.reset();
+    owner_->on_journal({.durable_records = status_.durable_records, .failure = reason});
+}
+
 void SceneHost::advance() {
+    // This precedes every job, so none is served by a daemon that has only just been continued.
+    if (claims_ != nullptr) drop_if_lost();
     const Instant now = runtime_.now();
     const std::size_t ticks = owner_->advance(now);
     feed_journal();
@@ -145,12 +170,10 @@ void SceneHost::arm_timer() {
 void SceneHost::close(Closing how, Error reason, std::function<void(Status)> done) {
     post([this, how, reason = std::move(reason), done = std::move(done)](SceneOwner& owner) {
         if (how == Closing::if_unused && !owner.unused()) return done(Error{Errc::conflict, "the scene is in use"});
+        on_closed_ = done;
+        if (how == Closing::dropping) return drop(reason);
         owner.close(reason);
         closed_ = true;
-        on_closed_ = done;
-        if (how != Closing::dropping) return;
-        journal_.reset();
-        owner.on_journal({.durable_records = status_.durable_records, .failure = reason});
     });
 }
 

@@ -26,6 +26,10 @@ public:
     SceneHost(Runtime& runtime, Executor& pool, Metrics& metrics, Prepare prepare)
         : runtime_{runtime}, pool_{pool}, metrics_{metrics}, prepare_{std::move(prepare)} {}
 
+    /// In a cluster, before all else. The scene closes by itself, with nothing more stored, as soon as `claims` fails
+    /// its check or an append is fenced. `on_fenced` must not block.
+    void hold_by(const Claims& claims, std::function<void()> on_fenced);
+
     /// The first call is one of these three. The first two take as long as the scene is large.
     Status load(const StoredScene& scene, Storage& storage);
     Status begin_in_memory(const StoredScene& scene, const Checkpoint* start);
@@ -49,6 +53,8 @@ private:
     void run();
     void run_job(const Job& job);
     void advance();
+    void drop(const Error& reason);
+    void drop_if_lost();
     void feed_journal();
     void finish_closing();
     void arm_timer();
@@ -57,6 +63,8 @@ private:
     Executor& pool_;
     Metrics& metrics_;
     Prepare prepare_;
+    const Claims* claims_ = nullptr;
+    std::function<void()> on_fenced_;
 
     mutable std::mutex mutex_;
     FairQueue<Job> jobs_;

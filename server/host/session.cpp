@@ -101,7 +101,7 @@ public:
             if (const auto welcomed = greet(std::move(*hello)); !welcomed) on_fault(welcomed.error());
             return;
         }
-        if (!greeted_) return on_fault({Errc::malformed, "the first message must be a Hello"});
+        if (!greeted_) return on_fault(hello_comes_first());
         if (const auto allowed = check(*message); !allowed) return refuse(request_in(*message), allowed.error());
         for (const auto& service : services_) {
             if (service->handle(*message, ticket)) return;
@@ -109,9 +109,7 @@ public:
         std::visit(
             Overloaded{[&](std::monostate) { on_fault({Errc::unsupported, "this server does not know that message"}); },
                        [](const protocol::Heartbeat&) {},
-                       [&](const protocol::ListScenes& request) {
-                           send(*link_, protocol::Scenes{request.request, scenes_of(directory_, caller_)});
-                       },
+                       [&](const protocol::ListScenes& request) { list_scenes(request, ticket); },
                        [&](const protocol::CreateScene& request) { create_scene(request, ticket); },
                        [&](const protocol::DeleteScene& request) { delete_scene(request, ticket); },
                        [&](const auto&) { forward(std::move(*message), std::move(ticket)); }},
@@ -136,15 +134,12 @@ private:
     Status greet(protocol::Hello hello) {
         if (std::exchange(greeted_, true)) return Error{Errc::malformed, "a connection has only one Hello"};
         if (hello.token.empty()) hello.token = std::exchange(peer_token_, {});
-        DIORAMA_LET(caller, tokens_.identify(hello.token));
-        caller_ = hello.read_only ? caller.read_only() : std::move(caller);
+        DIORAMA_LET(caller, admit(tokens_, hello));
+        caller_ = std::move(caller);
         scene_ = hello.scene;
-        DIORAMA_TRY(check(hello));
-        hello.user = caller_.user(hello.user);
-        DIORAMA_TRY(check_hello(hello));
         revocation_ = caller_.on_revoked([link = link_] { end_with(*link, token_revoked()); });
 
-        SessionContext context{link_, caller_, hello.user, hello.scene, hello.token, id_};
+        SessionContext context{link_, caller_, hello.user, hello.scene, hello.token, id_, !hello.cluster_key.empty()};
         if (hello.scene.empty()) {
             const Rights rights = caller_.rights();
             send(*link_,
@@ -178,6 +173,13 @@ private:
         if (!route_) return on_fault({Errc::malformed, "that message needs a scene, and the Hello named none"});
         route_->post([id = id_, message = std::move(message), ticket = std::move(ticket)](SceneOwner& owner) mutable {
             owner.receive(id, std::move(message), std::move(ticket));
+        });
+    }
+
+    void list_scenes(const protocol::ListScenes& request, const InputTicket& ticket) {
+        directory_.work([&directory = directory_, caller = caller_, link = link_, id = request.request, ticket] {
+            auto scenes = scenes_of(directory, caller);
+            send(*link, scenes ? Message{protocol::Scenes{id, std::move(*scenes)}} : Failure{id, scenes.error()});
         });
     }
 
@@ -221,9 +223,22 @@ std::unique_ptr<FrameHandler> make_session(Directory& directory, const Tokens& t
     return std::make_unique<Session>(directory, tokens, std::move(link), peer.token, std::move(services));
 }
 
-std::vector<SceneInfo> scenes_of(const Directory& directory, const Caller& caller) {
-    if (caller.has_all_scenes()) return directory.list();
+Error hello_comes_first() { return {Errc::malformed, "the first message must be a Hello"}; }
+
+Result<Caller> admit(const Tokens& tokens, protocol::Hello& hello) {
+    DIORAMA_LET(holder, tokens.identify(hello.token));
+    Caller caller = hello.read_only ? holder.read_only() : std::move(holder);
+    DIORAMA_TRY(caller.check(need_of(hello), hello.scene));
+    hello.user = caller.user(hello.user);
+    DIORAMA_TRY(check_hello(hello));
+    return caller;
+}
+
+Result<std::vector<SceneInfo>> scenes_of(const Directory& directory, const Caller& caller) {
+    if (caller.has_all_scenes()) return directory.list_all();
+    DIORAMA_TRY(caller.check_known());
     const auto own = directory.find(caller.token()->scene);
+    if (!own && own.error().code != Errc::not_found) return own.error();
     return own && own->uid == caller.scene_uid() ? std::vector{own->info} : std::vector<SceneInfo>{};
 }
 

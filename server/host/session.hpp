@@ -12,7 +12,11 @@ namespace diorama::server {
 std::unique_ptr<FrameHandler> make_session(Directory& directory, const Tokens& tokens, std::shared_ptr<Link> link,
                                            const Peer& peer, std::vector<ServiceFactory> services);
 
-/// Those that the caller may open, sorted by name.
-std::vector<SceneInfo> scenes_of(const Directory& directory, const Caller& caller);
+Error hello_comes_first();
+/// Checks a Hello and its token, and gives it the token's user.
+Result<Caller> admit(const Tokens& tokens, protocol::Hello& hello);
+
+/// Those that the caller may open, sorted by name. It may wait for the database.
+Result<std::vector<SceneInfo>> scenes_of(const Directory& directory, const Caller& caller);
 
 }  // namespace diorama::server

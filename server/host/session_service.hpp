@@ -21,6 +21,8 @@ struct SessionContext {
     /// The caller's secret, for asking another daemon in its name. Never log it.
     std::string token;
     ConnectionId peer{};
+    /// The Hello had a cluster's key.
+    bool passed_on = false;
     /// Runs a job on the connection's scene, after its earlier messages have been received there.
     /// Empty if the Hello named no scene.
     std::function<void(std::function<void(SceneOwner&)>)> post{};

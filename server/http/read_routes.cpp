@@ -19,8 +19,10 @@ namespace diorama::server {
 namespace {
 
 Status list_scenes(Directory& directory, const SharedCall& call) {
+    DIORAMA_LET(known, scenes_of(directory, call->caller()));
     std::vector<std::string> scenes;
-    for (const auto& scene : scenes_of(directory, call->caller())) scenes.push_back(to_json(scene));
+    scenes.reserve(known.size());
+    for (const auto& scene : known) scenes.push_back(to_json(scene));
     call->reply(json_response(fmt::format(R"({{"scenes":[{}]}})", fmt::join(scenes, ","))));
     return {};
 }

@@ -78,6 +78,11 @@ bool matches(const Parts& pattern, const Parts& path) {
     });
 }
 
+std::string scene_named(const Parts& pattern, const Parts& path) {
+    const auto scene = std::ranges::find(pattern, "{scene}");
+    return scene == pattern.end() ? "" : path[scene - pattern.begin()];
+}
+
 Result<Call::Values> values_of(const Route& route, const Parts& pattern, Target target) {
     for (const auto& [name, value] : target.query) {
         if (std::ranges::count(route.query, name) > 0) continue;
@@ -144,21 +149,34 @@ Result<Caller> Router::admit(const Entry& entry, const Parts& path, const Peer& 
     // A stale cookie must not keep a browser from the page that asks for a new token.
     if (!caller && entry.route.need.reach == Reach::no_token) return Caller::stranger();
     if (!caller) return caller;
-    const auto scene = std::ranges::find(entry.parts, "{scene}");
-    DIORAMA_TRY(caller->check(entry.route.need, scene == entry.parts.end() ? "" : path[scene - entry.parts.begin()]));
+    DIORAMA_TRY(caller->check(entry.route.need, scene_named(entry.parts, path)));
     return caller;
+}
+
+const Router::Entry* Router::find(const std::string& method, const Parts& path) const {
+    const auto entry = std::ranges::find_if(entries_, [&](const Entry& each) {
+        return each.route.method == (method == "HEAD" ? "GET" : method) && matches(each.parts, path);
+    });
+    return entry == entries_.end() ? nullptr : &*entry;
+}
+
+std::optional<Router::Match> Router::match(const HttpRequest& head) const {
+    const auto target = parse_target(head.target);
+    const Entry* const entry = target ? find(head.method, target->path) : nullptr;
+    if (entry == nullptr) return std::nullopt;
+    auto caller = admit(*entry, target->path, head.peer);
+    if (!caller) return std::nullopt;
+    return Match{entry->route.pattern, scene_named(entry->parts, target->path), std::move(*caller)};
 }
 
 std::optional<HttpResponse> Router::screen(const HttpRequest& head) const {
     if (!tokens_.needed()) return std::nullopt;
     const auto target = parse_target(head.target);
     if (!target) return error_response(target.error());
-    const auto entry = std::ranges::find_if(entries_, [&](const Entry& each) {
-        return each.route.method == (head.method == "HEAD" ? "GET" : head.method) && matches(each.parts, target->path);
-    });
+    const Entry* const entry = find(head.method, target->path);
     // Whatever fits no route is refused anyway, and only those with a token may have its body read first.
     const Entry unrouted{{head.method, "", need::token()}, {}, {}};
-    const auto caller = admit(entry == entries_.end() ? unrouted : *entry, target->path, head.peer);
+    const auto caller = admit(entry == nullptr ? unrouted : *entry, target->path, head.peer);
     if (caller) return std::nullopt;
     return error_response(caller.error());
 }

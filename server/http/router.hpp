@@ -34,6 +34,13 @@ public:
     using Handler = std::function<Status(const SharedCall&)>;
     using Worker = std::function<void(std::function<void()>)>;
 
+    struct Match {
+        std::string pattern;
+        /// Empty if the pattern has none.
+        std::string scene;
+        Caller caller;
+    };
+
     static constexpr std::size_t default_work_bytes = 1024 * limits::mebibyte;
 
     /// `worker` runs the handlers. `tokens` must outlive the router.
@@ -45,6 +52,8 @@ public:
     [[nodiscard]] std::vector<std::string> routes() const;
 
     // Any thread may call these.
+    /// Nothing if it fits no route, or its caller lacks what that needs.
+    [[nodiscard]] std::optional<Match> match(const HttpRequest& head) const;
     /// The refusal that handle() would give for want of rights, which needs only the request's head.
     [[nodiscard]] std::optional<HttpResponse> screen(const HttpRequest& head) const;
     void handle(HttpRequest request, HttpReply reply) const;
@@ -56,6 +65,7 @@ private:
         Handler handler;
     };
 
+    [[nodiscard]] const Entry* find(const std::string& method, const std::vector<std::string>& path) const;
     Result<Caller> admit(const Entry& entry, const std::vector<std::string>& path, const Peer& peer) const;
     void dispatch(const Entry& entry, const SharedCall& call) const;
 

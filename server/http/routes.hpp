@@ -20,5 +20,7 @@ void add_collab_routes(Router& router, Directory& directory);
 
 /// Who the caller is, and making, listing and revoking tokens.
 void add_token_routes(Router& router, Directory& directory, Tokens& tokens);
+/// The scene that the body of POST /v1/tokens names, if it is well formed and names one.
+std::string scene_of_new_token(const std::string& body);
 
 }  // namespace diorama::server

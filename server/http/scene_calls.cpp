@@ -32,6 +32,7 @@ void on_scene(Directory& directory, const std::string& scene, const SharedCall& 
         (*lease)->post([call, at_least, job = std::move(job)](SceneOwner& owner) mutable {
             owner.when_at(at_least, [call, &owner, job = std::move(job)](const Status& reached) {
                 auto done = call->caller().check_known();
+                if (done && owner.closed()) done = *owner.closed();
                 if (done) done = reached ? job(owner) : reached;
                 if (!done) call->reply(done.error());
             });

@@ -97,6 +97,16 @@ void expose_frames(Exposition& out, const Metrics& metrics) {
     out.counter("render_upload_bytes", "Bytes sent to the render device.", metrics.render_upload_bytes);
 }
 
+void expose_cluster(Exposition& out, const Metrics& metrics) {
+    out.gauge("forwarded_connections", "Connections passed on to another daemon.",
+              metrics.forwarded_connections.value());
+    out.counter("forwarded_requests", "HTTP requests passed on to another daemon.", metrics.forwarded_requests);
+    out.counter("scenes_taken", "Scenes taken over from a daemon that died or drained.", metrics.scenes_taken);
+    out.counter("scenes_lost", "Scenes dropped because the lease ran out or an append was fenced.",
+                metrics.scenes_lost);
+    out.gauge("followed_scenes", "Scenes followed from their owners.", metrics.followed_scenes.value());
+}
+
 void expose_scenes(Exposition& out, const Directory& directory) {
     const auto loaded = directory.report();
     out.gauge("scenes", "Scenes, loaded or not.", directory.list().size());
@@ -115,6 +125,7 @@ HttpResponse metrics_response(const Directory& directory, const Metrics& metrics
     expose_scene_work(out, metrics);
     expose_store(out, metrics);
     expose_frames(out, metrics);
+    expose_cluster(out, metrics);
     expose_scenes(out, directory);
     return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(out.text)};
 }

@@ -13,6 +13,9 @@
 namespace diorama::server {
 namespace {
 
+/// In a cluster it is read on a network thread.
+constexpr std::size_t token_request_bytes_max = limits::mebibyte;
+
 struct TokenRequest {
     std::optional<std::string> user{};
     std::optional<Role> role{};
@@ -81,9 +84,15 @@ Result<Token> for_scene(Token token, SceneOwner& owner, const Rights& issuer, co
     return token;
 }
 
-Status create_token(Directory& directory, Tokens& tokens, const SharedCall& call) {
+Result<TokenRequest> read_token_request(const std::string& body) {
+    DIORAMA_TRY(check_limit(body.size(), token_request_bytes_max, "bytes in a request for a token"));
     TokenRequest request;
-    DIORAMA_TRY(read_members(call->body(), std::bind_front(read_token_member, std::ref(request))));
+    DIORAMA_TRY(read_members(body, std::bind_front(read_token_member, std::ref(request))));
+    return request;
+}
+
+Status create_token(Directory& directory, Tokens& tokens, const SharedCall& call) {
+    DIORAMA_LET(request, read_token_request(call->body()));
     if (!request.user) return invalid_field("user", "is required");
     if (!request.role) return invalid_field("role", "is required");
     const Token token{.user = *request.user, .role = *request.role};
@@ -130,6 +139,11 @@ Status revoke_token(Directory& directory, Tokens& tokens, const SharedCall& call
 }
 
 }  // namespace
+
+std::string scene_of_new_token(const std::string& body) {
+    const auto request = read_token_request(body);
+    return request ? request->scene.value_or("") : "";
+}
 
 void add_token_routes(Router& router, Directory& directory, Tokens& tokens) {
     const auto add = [&](Route route, Status (*handle)(Directory&, Tokens&, const SharedCall&)) {

@@ -132,6 +132,25 @@ void add_store_options(CLI::App& app, ServerOptions& server, Extras& extras) {
                                    "Keep an asset that nothing refers to for this long");
 }
 
+void add_cluster_options(CLI::App& app, ServerOptions& server) {
+    app.option_defaults()->group("Cluster");
+    ClusterOptions& cluster = server.cluster;
+    app.add_option("--store", server.store, "A postgresql:// database to share with other daemons, in place of --data")
+        ->type_name("URL");
+    app.add_option("--advertise", cluster.advertise, "Where the others reach this daemon; by default, where it listens")
+        ->type_name("URL");
+    add_time<std::chrono::seconds>(app, "--lease", cluster.lease, "SECONDS",
+                                   "How long a daemon keeps its scenes without reaching the database");
+    static const std::map<std::string, ClusterRole> roles{
+        {"owner", ClusterRole::owner}, {"relay", ClusterRole::relay}, {"render", ClusterRole::render}};
+    const auto store = [&cluster](const std::string& role) { cluster.role = roles.at(role); };
+    app.add_option_function<std::string>("--role", store, "Own scenes, or follow them for viewers or for frames")
+        ->check(CLI::IsMember(roles))
+        ->default_str("owner");
+    app.add_option("--cluster-ca-file", cluster.ca_file, "The PEM certificates to trust in other daemons")
+        ->type_name("FILE");
+}
+
 void add_render_options(CLI::App& app, ServerOptions& server, Extras& extras) {
     app.option_defaults()->group("Frames");
     app.add_option("--render-device", server.render_device, "An index, or part of a name, from `dioramad devices`")
@@ -278,6 +297,7 @@ void read_command_line(int argc, const char* const* argv, Invocation& invocation
     add_client_limits(app, invocation.server.per_client);
     add_scene_options(app, invocation.server);
     add_store_options(app, invocation.server, extras);
+    add_cluster_options(app, invocation.server);
     add_render_options(app, invocation.server, extras);
     add_log_options(app, invocation.log);
     app.fallthrough();  // A subcommand takes the options above after its name too.
@@ -290,6 +310,7 @@ void read_command_line(int argc, const char* const* argv, Invocation& invocation
         read_environment(app);
         if (!extras.config.empty()) read_config(app, extras.config);
         if (extras.auth && extras.no_auth) throw CLI::ExcludesError{"--auth", "--no-auth"};
+        if (extras.in_memory && !invocation.server.store.empty()) throw CLI::ExcludesError{"--in-memory", "--store"};
     } catch (const CLI::ParseError& error) {
         invocation.exit_status = app.exit(error) == 0 ? 0 : exit_misused;
     }

@@ -22,12 +22,17 @@ sigset_t hold_signals(const ServerOptions& options) {
     return signals;
 }
 
+/// A database's URL may hold a password.
+std::string place_of_scenes(const ServerOptions& options) {
+    if (!options.store.empty()) return "PostgreSQL";
+    return options.data.empty() ? "memory" : quote(options.data);
+}
+
 Status serve(const ServerOptions& options) {
     const auto signals = hold_signals(options);
     raise_descriptor_limit();
     DIORAMA_LET(server, Server::start(options));
-    spdlog::info("dioramad {} serves {}, with scenes in {}", DIORAMA_VERSION, server.url(),
-                 options.data.empty() ? "memory" : quote(options.data));
+    spdlog::info("dioramad {} serves {}, with scenes in {}", DIORAMA_VERSION, server.url(), place_of_scenes(options));
     std::printf("listening on %s\n", server.url().c_str());
     std::fflush(stdout);
 

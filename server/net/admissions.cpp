@@ -2,14 +2,14 @@
 
 namespace diorama::server {
 
-Status Admissions::enter(const Peer& peer) {
+Status Admissions::enter(const Peer& peer, bool is_member) {
     const std::scoped_lock lock{mutex_};
     if (total_ >= total_max_) {
         return make_error(Errc::unavailable, "the server is at its limit of {} connections", total_max_);
     }
     if (!peer.local) {
         auto& count = per_address_[peer.address];
-        if (count >= per_address_max_) {
+        if (count >= per_address_max_ && !is_member) {
             return make_error(Errc::unavailable,
                               "{} is at its limit of {} connections, which --max-connections-per-address sets",
                               peer.address, per_address_max_);

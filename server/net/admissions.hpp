@@ -16,8 +16,8 @@ public:
     explicit Admissions(const NetworkOptions& options)
         : total_max_{options.connections_max}, per_address_max_{options.per_client.connections} {}
 
-    /// Each success needs a leave().
-    Status enter(const Peer& peer);
+    /// Each success needs a leave(). A member of the cluster may bring any number of others' connections.
+    Status enter(const Peer& peer, bool is_member = false);
     void leave(const Peer& peer);
 
 private:

@@ -195,6 +195,7 @@ private:
         auto& head = parser_.request;
         head.content_type = parser_.header("content-type");
         head.if_none_match = parser_.header("if-none-match");
+        head.cluster_key = parser_.header(cluster_key_header);
         head.peer = peer();
         const auto& screen = connection_.context().service.screen;
         return screen && !parser_.is_done() ? screen(head) : std::nullopt;

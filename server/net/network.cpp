@@ -5,14 +5,13 @@
 #include <sys/resource.h>
 
 #include <atomic>
-#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 #include <deque>
-#include <thread>
 #include <unordered_set>
 
 #include "server/net/admissions.hpp"
 #include "server/net/listen.hpp"
+#include "server/net/loop.hpp"
 #include "server/net/opening.hpp"
 
 namespace diorama::server {
@@ -21,39 +20,6 @@ namespace {
 /// Past the limit, this many connections at a time are told why. The rest are just closed.
 constexpr std::size_t refusals_max = 64;
 constexpr std::chrono::milliseconds accept_retry_time{50};
-
-/// A thread that runs an io_context of its own.
-class Loop {
-public:
-    Loop() = default;
-    Loop(const Loop&) = delete;
-    Loop& operator=(const Loop&) = delete;
-    ~Loop() { join(); }
-
-    asio::io_context& io() { return io_; }
-
-    /// Returns once all of the loop's work has ended.
-    void join() {
-        work_.reset();
-        if (thread_.joinable()) thread_.join();
-    }
-
-private:
-    void run() {
-        ::pthread_setname_np(::pthread_self(), "network");
-        while (!io_.stopped()) {
-            try {
-                io_.run();
-            } catch (const std::exception& error) {
-                spdlog::error("a network task failed: {}", quote(error.what()));
-            }
-        }
-    }
-
-    asio::io_context io_{1};
-    asio::executor_work_guard<asio::io_context::executor_type> work_{io_.get_executor()};
-    std::thread thread_{[this] { run(); }};
-};
 
 struct Worker {
     /// Only the loop's thread touches them.
@@ -157,7 +123,8 @@ private:
         ErrorCode gone;
         const auto peer = peer_at(socket.remote_endpoint(gone));
         if (gone) return;
-        const Status admitted = admissions_.enter(peer);
+        const auto& is_member = context_.service.is_member;
+        const Status admitted = admissions_.enter(peer, is_member && is_member(peer.address));
         if (!admitted && refused_ >= refusals_max) return;
         if (!admitted) ++refused_;
         context_.metrics.connections.add(1);

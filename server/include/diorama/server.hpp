@@ -12,6 +12,7 @@
 
 #include <chrono>
 #include <diorama/live_scene.hpp>
+#include <diorama/server_cluster.hpp>
 #include <diorama/server_network.hpp>
 #include <functional>
 #include <memory>
@@ -35,6 +36,9 @@ struct ServerOptions {
     std::string unix_socket{};
     /// The store's folder, which is created if need be. With none, every scene is in memory.
     std::string data{};
+    /// A PostgreSQL URL, to use in place of `data`. The servers that share a database are a cluster.
+    std::string store{};
+    ClusterOptions cluster{};
 
     /// Web pages from these origins, such as "http://localhost:3000", may use the server.
     std::vector<std::string> allowed_origins{};
@@ -84,6 +88,7 @@ public:
     Status reload_certificate();
 
     /// Runs `work` on the scene's own thread, and waits for it. A missing scene is first created with `settings`.
+    /// In a cluster, it fails with `unavailable` if another member owns the scene.
     /// What `work` throws is thrown from here. It returns before the changes are durable.
     /// Any thread may call it, but not from inside `work`, an update or a listener: that could wait for ever.
     Status with_scene(const std::string& name, const SceneSettings& settings,

@@ -87,7 +87,11 @@ struct RouteRow {
 std::vector<RouteRow> route_rows() {
     const std::string scene = " /v1/scenes/{scene}";
     constexpr int draws_nothing = 503;
+    constexpr int in_no_cluster = 409;
     return {{"GET /healthz", anyone},
+            {"GET /readyz", anyone},
+            {"GET /v1/cluster", "uuffffff..", "", "", in_no_cluster},
+            {"POST /v1/cluster/drain", top_admin, "", "", in_no_cluster},
             {"GET /", anyone, "", "", 0},
             {"GET /editor/{file}", anyone, "", "", 0},
             {"GET /v1/me", ".u........"},

@@ -1,0 +1,13 @@
+// The routes that tell of a cluster, and of this daemon's readiness.
+#pragma once
+
+#include "server/http/router.hpp"
+
+namespace diorama::server {
+
+class Membership;
+
+/// `membership` is null on a daemon that is alone.
+void add_cluster_routes(Router& router, Membership* membership);
+
+}  // namespace diorama::server
