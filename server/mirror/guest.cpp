@@ -119,7 +119,10 @@ void Mirror::Guest::pass_on(Turn& turn) {
 
 void Mirror::Guest::serve(Turn turn) {
     if (!turn.then) return mirror_.SceneOwner::receive(id_, std::move(turn.message));
-    if (turn.follows_batch && !last_batch_) return turn.then(last_batch_.error());
+    if (turn.follows_batch) {
+        if (!last_batch_) return turn.then(last_batch_.error());
+        if (*last_batch_ != mirror_.authority().revision()) return turn.then(moved_on_from(*last_batch_));
+    }
     mirror_.SceneOwner::in_turn(id_, std::nullopt, {}, std::move(turn.then), turn.at_least);
 }
 

@@ -32,7 +32,7 @@ public:
     /// `hello.token` is the client's secret, for its line to the owner.
     void connect(ConnectionId id, protocol::Hello hello, std::shared_ptr<Link> link, Rights rights) override;
     void receive(ConnectionId id, protocol::Message message, InputTicket ticket) override;
-    /// A batch is applied by the owner, so `then` may find a later revision than the batch's.
+    /// A batch is applied by the owner, and its delta may hold later changes too. `then` is told if it does.
     void in_turn(ConnectionId id, std::optional<protocol::Submit> batch, InputTicket ticket,
                  std::function<void(Status)> then, Revision at_least) override;
     void disconnect(ConnectionId id) override;

@@ -24,6 +24,10 @@ bool may_claim(const ClientTable& clients, ClientId client, const Rights& rights
 
 }  // namespace
 
+Error moved_on_from(Revision batch) {
+    return make_error(Errc::expired, "the batch was applied as revision {}, and the scene has moved on", raw(batch));
+}
+
 void SceneOwner::connect(ConnectionId id, protocol::Hello hello, std::shared_ptr<Link> link, Rights rights) {
     Peer& peer = *(peers_[id] = std::make_unique<Peer>(Peer{id, std::move(link), rights}));
     if (closed_) return fail(peer, *closed_);
@@ -80,8 +84,7 @@ Status SceneOwner::take_turn(Peer& peer, const Message& message, Revision at_lea
     const auto* submit = std::get_if<protocol::Submit>(&message);
     if (!submit) return check_reached(at_least);
     DIORAMA_LET(revision, handle(peer, *submit));
-    if (revision == authority_->revision()) return check_reached(at_least);
-    return make_error(Errc::expired, "the batch was applied as revision {}, and the scene has moved on", raw(revision));
+    return revision == authority_->revision() ? check_reached(at_least) : moved_on_from(revision);
 }
 
 bool SceneOwner::must_wait(const Message& message) const {

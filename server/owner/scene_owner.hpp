@@ -17,6 +17,9 @@
 
 namespace diorama::server {
 
+/// For what had to be done at the revision that a batch made, and came too late.
+Error moved_on_from(Revision batch);
+
 /// One thread at a time calls it. Around each group of calls, the caller runs advance() before and after, and then
 /// passes take_records() to the journal. What is virtual is what a relay's Mirror does otherwise.
 class SceneOwner {

@@ -1,5 +1,7 @@
 #include "server/relay/render_workers.hpp"
 
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "protocol/codec/wire.hpp"
@@ -9,18 +11,50 @@
 namespace diorama::server {
 namespace {
 
-/// The worker's answers go to the client as they are. If the worker is lost, so are the requests and streams that it
-/// had, and the client is told as it would be of any loss: its connection ends.
-UplinkHandler pass_back_to(const std::shared_ptr<Link>& link) {
-    return {[link, welcomed = false](std::span<const std::uint8_t> frame, InputTicket ticket) mutable {
-                if (std::exchange(welcomed, true)) link->send({copy_frame(frame, std::move(ticket))});
-            },
-            [link](const Error& cause) {
-                const Error lost = make_error(Errc::unavailable, "the render worker was lost: {}", cause.message);
-                link->send({protocol::encode(protocol::Failure{0, lost})});
-                link->close();
-            }};
-}
+/// Takes a worker's answers back to the client. Any thread may call it.
+class ReturnPath {
+public:
+    explicit ReturnPath(std::shared_ptr<Link> link) : link_{std::move(link)} {}
+
+    /// The answer to that request must show the revision that its batch made, and no later one.
+    void require(std::uint64_t request, Revision revision) {
+        const std::lock_guard lock{mutex_};
+        required_[request] = revision;
+    }
+
+    void on_frame(std::span<const std::uint8_t> frame, InputTicket ticket) {
+        if (!std::exchange(welcomed_, true)) return;
+        const auto late = too_late(frame);
+        link_->send({late ? protocol::encode(*late) : copy_frame(frame, std::move(ticket))});
+    }
+
+    /// The requests and streams went with the worker. The client learns that as of any loss: its connection ends.
+    void on_end(const Error& cause) {
+        refuse(0, make_error(Errc::unavailable, "the render worker was lost: {}", cause.message));
+        link_->close();
+    }
+
+    void refuse(std::uint64_t request, const Error& error) { link_->send({protocol::encode(protocol::Failure{request, error})}); }
+
+private:
+    std::optional<protocol::Failure> too_late(std::span<const std::uint8_t> frame) {
+        const std::lock_guard lock{mutex_};
+        if (required_.empty()) return std::nullopt;
+        const auto answer = protocol::decode(frame);
+        if (!answer) return std::nullopt;
+        if (const auto* const failure = std::get_if<protocol::Failure>(&*answer)) required_.erase(failure->request);
+        const auto* const rendered = std::get_if<protocol::Rendered>(&*answer);
+        if (!rendered) return std::nullopt;
+        const auto required = required_.extract(rendered->request);
+        if (!required || required.mapped() == rendered->revision) return std::nullopt;
+        return protocol::Failure{rendered->request, moved_on_from(required.mapped())};
+    }
+
+    std::shared_ptr<Link> link_;
+    bool welcomed_ = false;
+    std::mutex mutex_;
+    std::map<std::uint64_t, Revision> required_;
+};
 
 class PassedFrames final : public SessionService {
 public:
@@ -59,22 +93,21 @@ private:
                                     .scene = context_.scene,
                                     .token = context_.token,
                                     .read_only = true};
-        worker_ = cluster_.connect({.member = *member}, hello, pass_back_to(context_.link));
+        back_ = std::make_shared<ReturnPath>(context_.link);
+        worker_ = cluster_.connect({.member = *member}, hello, {std::bind_front(&ReturnPath::on_frame, back_), std::bind_front(&ReturnPath::on_end, back_)});
     }
 
     /// The batch is this daemon's business. The worker is only told what revision it made.
     void pass_on(protocol::Render render, const InputTicket& ticket) {
         auto batch = std::exchange(render.batch, std::nullopt);
         const Revision at_least = render.at_least;
-        const bool needs_present = batch || at_least == Revision{};
-        in_turn(std::move(batch), at_least,
-                [worker = worker_, link = context_.link, render = std::move(render), needs_present, ticket](
-                    Revision present, const Status& applied) mutable {
-                    if (!applied)
-                        return link->send({protocol::encode(protocol::Failure{render.request, applied.error()})});
-                    if (needs_present) render.at_least = present;
-                    worker->send(held(std::move(render), ticket));
-                });
+        auto ask = [worker = worker_, back = back_, render = std::move(render), has_batch = batch.has_value(), ticket](Revision present, const Status& applied) mutable {
+            if (!applied) return back->refuse(render.request, applied.error());
+            if (has_batch) back->require(render.request, present);
+            if (has_batch || render.at_least == Revision{}) render.at_least = present;
+            worker->send(held(std::move(render), ticket));
+        };
+        in_turn(std::move(batch), at_least, std::move(ask));
     }
 
     void in_turn(std::optional<protocol::Submit> batch, Revision at_least,
@@ -91,6 +124,7 @@ private:
     RenderWorkers& workers_;
     Cluster& cluster_;
     SessionContext context_;
+    std::shared_ptr<ReturnPath> back_;
     std::shared_ptr<Uplink> worker_;
 };
 
