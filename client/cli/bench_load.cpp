@@ -73,7 +73,9 @@ Status Load::create_nodes() {
 }
 
 Status Load::add_subscriber() {
-    DIORAMA_LET(subscriber, Client::connect(connection_));
+    ClientOptions viewing = connection_;
+    viewing.read_only = true;
+    DIORAMA_LET(subscriber, Client::connect(std::move(viewing)));
     // Changes are merged for a subscriber that lags, and events are not, so each batch is timed by one.
     subscriber.on_event([this](const Tree& /*tree*/, const Event& event) {
         Clock::rep due = 0;

@@ -155,6 +155,7 @@ void CommandLine::add_render_command() {
                      [](auto& text) { return number_in(text) >= 0.001 && number_in(text) <= 1000; }))
         ->capture_default_str()
         ->needs(frames);
+    count(sub, "--at-least", arguments_.at_least, "Any revision from this one on will do")->excludes(frames);
     add_shot_options(sub);
 }
 

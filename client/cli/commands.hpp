@@ -55,6 +55,7 @@ struct Arguments {
     std::optional<std::string> format;
     std::optional<std::size_t> frames;
     double fps = 30;
+    std::uint64_t at_least = 0;
 
     LoadOptions load;
 };

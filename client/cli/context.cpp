@@ -74,7 +74,19 @@ Result<Client*> Context::connect(ClientOptions options) {
 }
 
 Result<Client*> Context::subscribe(const std::string& scene, ViewRoots view) {
-    return connect(client_options(scene, std::move(view)));
+    return connect(reader_options(scene, std::move(view)));
+}
+
+Result<Client*> Context::connect_to_read(const std::string& scene) {
+    auto options = reader_options(scene);
+    options.subscribe = false;
+    return connect(std::move(options));
+}
+
+ClientOptions Context::reader_options(const std::string& scene, ViewRoots view) const {
+    auto options = client_options(scene, std::move(view));
+    options.read_only = true;
+    return options;
 }
 
 Result<Client*> Context::connect_to_write(const std::string& scene, IfMissing if_missing) {
@@ -111,8 +123,8 @@ void Context::remove_new_scene() {
 Result<Recorder> Context::record(const std::string& scene, ViewRoots view, const std::string& file,
                                  IfExists if_exists) {
     // First on its own, so that an absent server is not taken for a file that cannot be written.
-    DIORAMA_TRY(connect_to_write(scene));
-    return Recorder::start(client_options(scene, std::move(view)), file, if_exists);
+    DIORAMA_TRY(connect_to_read(scene));
+    return Recorder::start(reader_options(scene, std::move(view)), file, if_exists);
 }
 
 Result<std::string> Context::request(client::HttpRequest request) {

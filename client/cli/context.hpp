@@ -38,7 +38,9 @@ public:
     [[nodiscard]] ClientOptions client_options(const std::string& scene, ViewRoots view = {}) const;
 
     // The client lives as long as the Context.
+    // Those that only read say so, and a relay then serves them without the scene's owner.
     Result<Client*> subscribe(const std::string& scene, ViewRoots view = {});
+    Result<Client*> connect_to_read(const std::string& scene);
     Result<Client*> connect_to_write(const std::string& scene, IfMissing if_missing = IfMissing::fail);
     Result<Client*> connect_without_scene() { return connect(client_options({})); }
 
@@ -64,6 +66,7 @@ public:
 
 private:
     Result<Client*> connect(ClientOptions options);
+    [[nodiscard]] ClientOptions reader_options(const std::string& scene, ViewRoots view = {}) const;
     [[nodiscard]] bool unreachable(Errc code) const;
 
     GlobalOptions options_;

@@ -171,8 +171,8 @@ Status render_sequence(Context& context, const Arguments& arguments, Shot shot, 
 Status render_frames(Context& context, const Arguments& arguments) {
     DIORAMA_LET(shot, shot_for(arguments));
     if (arguments.frames) return render_sequence(context, arguments, std::move(shot), *arguments.frames);
-    DIORAMA_LET(client, context.connect_to_write(arguments.scene));
-    DIORAMA_LET(frame, render(*client, {.shots = {shot}}));
+    DIORAMA_LET(client, context.connect_to_read(arguments.scene));
+    DIORAMA_LET(frame, render(*client, {.shots = {shot}, .at_least = Revision{arguments.at_least}}));
     DIORAMA_TRY(write_image(arguments.file, frame));
     if (arguments.file == "-") return {};
     context.print(

@@ -34,7 +34,9 @@ public:
         link_->close();
     }
 
-    void refuse(std::uint64_t request, const Error& error) { link_->send({protocol::encode(protocol::Failure{request, error})}); }
+    void refuse(std::uint64_t request, const Error& error) {
+        link_->send({protocol::encode(protocol::Failure{request, error})});
+    }
 
 private:
     std::optional<protocol::Failure> too_late(std::span<const std::uint8_t> frame) {
@@ -94,14 +96,17 @@ private:
                                     .token = context_.token,
                                     .read_only = true};
         back_ = std::make_shared<ReturnPath>(context_.link);
-        worker_ = cluster_.connect({.member = *member}, hello, {std::bind_front(&ReturnPath::on_frame, back_), std::bind_front(&ReturnPath::on_end, back_)});
+        worker_ = cluster_.connect(
+            {.member = *member}, hello,
+            {std::bind_front(&ReturnPath::on_frame, back_), std::bind_front(&ReturnPath::on_end, back_)});
     }
 
     /// The batch is this daemon's business. The worker is only told what revision it made.
     void pass_on(protocol::Render render, const InputTicket& ticket) {
         auto batch = std::exchange(render.batch, std::nullopt);
         const Revision at_least = render.at_least;
-        auto ask = [worker = worker_, back = back_, render = std::move(render), has_batch = batch.has_value(), ticket](Revision present, const Status& applied) mutable {
+        auto ask = [worker = worker_, back = back_, render = std::move(render), has_batch = batch.has_value(), ticket](
+                       Revision present, const Status& applied) mutable {
             if (!applied) return back->refuse(render.request, applied.error());
             if (has_batch) back->require(render.request, present);
             if (has_batch || render.at_least == Revision{}) render.at_least = present;
