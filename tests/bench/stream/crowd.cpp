@@ -66,7 +66,7 @@ void Crowd::join() {
           "a subscriber connects");
     const int on = 1;
     ::setsockopt(member.socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    send(member, protocol::Hello{.version = protocol::version, .scene = "stream"});
+    send(member, protocol::Hello{.version = protocol::version, .scene = "stream", .read_only = true});
     send(member, protocol::Subscribe{.request = 1, .encoding = encoding_});
     watch(members_.size() - 1, EPOLL_CTL_ADD);
 }
