@@ -14,7 +14,15 @@ add_custom_command(
   DEPENDS ${schemas}
   COMMENT "Compiling the schemas")
 
-add_library(diorama_schemas INTERFACE ${outputs})
+# The trace reads frames by the schema itself.
+set(embedded "${PROJECT_BINARY_DIR}/generated/embedded")
+add_custom_command(
+  OUTPUT "${embedded}/wire_bfbs_generated.h"
+  COMMAND flatbuffers::flatc --cpp --bfbs-gen-embed -o "${embedded}" "${CMAKE_CURRENT_SOURCE_DIR}/wire.fbs"
+  DEPENDS ${schemas}
+  COMMENT "Embedding the wire's schema")
+
+add_library(diorama_schemas INTERFACE ${outputs} "${embedded}/wire_bfbs_generated.h")
 target_include_directories(diorama_schemas SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/generated" "${generated}")
 target_link_libraries(diorama_schemas INTERFACE flatbuffers::flatbuffers)
 add_library(diorama::schemas ALIAS diorama_schemas)

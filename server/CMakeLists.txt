@@ -39,9 +39,10 @@ diorama_library(models models diorama::gltf diorama::asset_service)
 diorama_library(relay relay diorama::mirror diorama::frames diorama::asset_service)
 diorama_library(cluster cluster diorama::http diorama::transport)
 target_compile_options(diorama_cluster PRIVATE -Wno-mismatched-new-delete)
+diorama_library(server_testkit testkit diorama::http diorama::hash diorama::trace absl::strings PkgConfig::xxhash)
 add_subdirectory(editor)
 diorama_library(server embed
-  diorama::cluster diorama::editor diorama::models diorama::frames diorama::asset_service diorama::http diorama::net
-  diorama::postgres)
+  diorama::cluster diorama::postgres diorama::server_testkit diorama::editor diorama::models diorama::frames
+  diorama::asset_service diorama::http diorama::net)
 
 diorama_program(dioramad main diorama::server CLI11::CLI11)

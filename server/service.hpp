@@ -26,6 +26,9 @@ struct Peer {
     std::string token{};
 };
 
+/// Rising offsets inside a frame.
+using Cuts = std::vector<std::size_t>;
+
 /// The receiving half of a FlatBuffers connection. Calls come one at a time, and it is destroyed when the link ends.
 class FrameHandler {
 public:
@@ -36,6 +39,8 @@ public:
     virtual void on_frame(std::span<const std::uint8_t> frame, InputTicket ticket) = 0;
     /// The stream cannot go on: a frame was oversized or cut short, or the peer fell silent. It must close the link.
     virtual void on_fault(const Error& error) = 0;
+    /// For tests. It sees each frame that is about to be written, heartbeats too, and may have it sent in pieces.
+    virtual Cuts on_write(const protocol::Frame& /*frame*/) { return {}; }
 };
 
 /// With it, a member of a cluster marks a request that it passes on.

@@ -1,4 +1,4 @@
-diorama_library(test_support support diorama::codec Threads::Threads nlohmann_json::nlohmann_json)
+diorama_library(test_support support diorama::codec diorama::process Threads::Threads nlohmann_json::nlohmann_json)
 target_compile_definitions(diorama_test_support PUBLIC
   DIORAMA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" DIORAMA_BINARY_DIR="${PROJECT_BINARY_DIR}")
 

@@ -47,6 +47,7 @@ private:
     void add_history_commands();
     void add_recording_commands();
     void add_bench_command();
+    void add_testing_commands();
     void add_token_commands();
     void add_cluster_commands();
 

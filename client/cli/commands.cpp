@@ -267,6 +267,30 @@ void CommandLine::add_cluster_commands() {
     command(*cluster, "drain", "Hand the scenes of the daemon at --server to the others", drain_member);
 }
 
+void CommandLine::add_testing_commands() {
+    group_ = "Testing a client";
+    auto& run = arguments_.conform;
+    auto* sub = command(app_, "conform", "Check a client program against the protocol's rules", check_client);
+    sub->add_option("COMMAND", run.command, "After --, the program and its arguments")->required();
+    word(sub, "--only", run.only, "Just this scenario. May be repeated")->allow_extra_args(false)->type_name("NAME");
+    count(sub, "--random", run.random, "How many random scenarios to run")->capture_default_str();
+    count(sub, "--seed", run.seed, "That of the first random scenario")->capture_default_str();
+    seconds(sub, "--timeout", run.timeout_s, "Seconds to wait for each of the program's lines")->capture_default_str();
+    word(sub, "--junit", arguments_.file, "Also write the results as JUnit XML")->type_name("FILE");
+    word(sub, "--trace", run.trace, "Append every frame to this file, as JSON")->type_name("FILE");
+    word(sub, "--daemon", run.daemon, "By default $DIORAMA_DAEMON, or the dioramad beside this program")
+        ->type_name("PATH");
+
+    sub = command(app_, "conform-client", "Be the C++ client that `diorama conform` checks", conform_client);
+    word(sub, "SCENE", arguments_.scene, "The scene's name")->envname("DIORAMA_SCENE")->required();
+    add_stream_options(sub);
+
+    view(on_scene(app_, "hash", "Print the canonical hash of a replica", hash_view));
+
+    sub = command(app_, "decode", "Print saved frames as JSON", decode_frames);
+    word(sub, "FILE", arguments_.file, "Frames back to back, each with its size prefix. - is stdin")->required();
+}
+
 void CommandLine::add_bench_command() {
     group_ = "Measuring";
     auto& load = arguments_.load;

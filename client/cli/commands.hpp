@@ -6,6 +6,7 @@
 #include "client/cli/bench.hpp"
 #include "client/cli/context.hpp"
 #include "client/cli/words.hpp"
+#include "client/conform/conform.hpp"
 
 namespace diorama::cli {
 
@@ -58,6 +59,7 @@ struct Arguments {
     std::uint64_t at_least = 0;
 
     LoadOptions load;
+    conform::Options conform;
 };
 
 using Run = Status (*)(Context& context, const Arguments& arguments);
@@ -71,6 +73,14 @@ Status replay(Context& context, const Arguments& arguments);
 
 // bench.cpp
 Status bench(Context& context, const Arguments& arguments);
+
+// testing.cpp
+Status hash_view(Context& context, const Arguments& arguments);
+Status decode_frames(Context& context, const Arguments& arguments);
+Status check_client(Context& context, const Arguments& arguments);
+
+// conform_client.cpp
+Status conform_client(Context& context, const Arguments& arguments);
 
 // reading.cpp
 Status tree(Context& context, const Arguments& arguments);

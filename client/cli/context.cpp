@@ -5,8 +5,8 @@
 #include <diorama/json.hpp>
 #include <fstream>
 
-#include "client/cli/replies.hpp"
 #include "client/cli/terminal.hpp"
+#include "client/testkit/refusal.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::cli {
@@ -133,7 +133,7 @@ Result<std::string> Context::request(client::HttpRequest request) {
     auto reply = client::fetch_from_any(addresses, request, client_options({}).timeout);
     contact_failed_ = !reply;
     if (!reply) return std::move(reply).error();
-    if (reply->status / 100 != 2) return read_refusal(*reply);
+    if (reply->status / 100 != 2) return client::read_refusal(*reply);
     return std::move(reply->body);
 }
 

@@ -36,6 +36,7 @@ CommandLine::CommandLine() {
     add_history_commands();
     add_recording_commands();
     add_bench_command();
+    add_testing_commands();
     add_token_commands();
     add_cluster_commands();
 }

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "client/cli/terminal.hpp"
-#include "protocol/codec/descriptions.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::cli {
@@ -38,17 +37,6 @@ void print_changed(const Json& node) {
 }
 
 }  // namespace
-
-Error read_refusal(const client::HttpReply& reply) {
-    try {
-        const auto body = Json::parse(reply.body);
-        const auto& error = body.at("error");
-        const auto code = protocol::enum_from_name<Errc>(error.at("code").get<std::string>());
-        return {code.value_or(Errc::unsupported), error.at("message").get<std::string>()};
-    } catch (const Json::exception&) {
-        return make_error(Errc::unavailable, "the server answered HTTP {}: {}", reply.status, quote(reply.body));
-    }
-}
 
 void print_members(std::string_view json) {
     print_with(json, [](const Json& object) {

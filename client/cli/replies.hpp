@@ -1,14 +1,9 @@
 // The server's JSON, made readable. nlohmann stays behind this header.
 #pragma once
 
-#include <diorama/result.hpp>
 #include <string_view>
 
-#include "client/cpp/transport/http.hpp"
-
 namespace diorama::cli {
-
-Error read_refusal(const client::HttpReply& reply);
 
 /// Each prints a reply as lines of text. One that is not as expected is printed as it came.
 using PrintReply = void (*)(std::string_view json);

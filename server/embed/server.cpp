@@ -24,6 +24,8 @@
 #include "server/net/network.hpp"
 #include "server/owner/scene_owner.hpp"
 #include "server/store/shared_store.hpp"
+#include "server/testkit/hash_route.hpp"
+#include "server/testkit/taps.hpp"
 
 namespace diorama {
 namespace {
@@ -116,7 +118,8 @@ public:
         services_.push_back(model_messages(*models_));
         add_routes();
         if (membership_) open_gateway();
-        DIORAMA_LET(network, Network::start(network_options(options, tokens_), service(), metrics_));
+        DIORAMA_TRY(taps_.start({options.trace, options.faults, options.fault_seed}, router_));
+        DIORAMA_LET(network, Network::start(network_options(options, tokens_), taps_.around(service()), metrics_));
         network_ = std::move(network);
         url_ = network_->url();
         return membership_ ? membership_->advertise(url_) : Status{};
@@ -139,6 +142,7 @@ public:
             // The network goes first, so that requests in progress are still answered.
             network_.reset();
             if (membership_) membership_->stop_passing_on();
+            taps_.stop();
             if (frames_) frames_->stop();
             collector_.reset();
             following_tokens_.reset();
@@ -187,6 +191,7 @@ private:
         DirectoryOptions scenes{thread_count(options), options.idle_time, options.tick_rate,
                                 std::bind_front(&Parts::guard_scene, this),
                                 std::bind_front(&Parts::forget_scene, this)};
+        scenes.manual_clock = options.manual_clock;
         if (membership_) scenes.claims = &membership_->claims();
         DIORAMA_LET(directory, Directory::start(scenes, journal_.get(), metrics_));
         directory_ = std::move(directory);
@@ -216,6 +221,7 @@ private:
         add_cluster_routes(router_, membership_.get());
         add_write_routes(router_, *directory_);
         add_read_routes(router_, *directory_);
+        add_hash_route(router_, *directory_);
         add_collab_routes(router_, *directory_);
         add_token_routes(router_, *directory_, tokens_);
         add_asset_routes(router_, *asset_rights_, *directory_);
@@ -234,6 +240,7 @@ private:
                 [this](const HttpRequest& head) { return router_.screen(head); }};
     }
 
+    Taps taps_;
     Metrics metrics_;
     std::shared_ptr<store::SharedStore> shared_store_;
     Tokens tokens_;

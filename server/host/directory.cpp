@@ -89,6 +89,7 @@ public:
         if (info.settings.tick_rate == 0) info.settings.tick_rate = options_.tick_rate;
         if (const auto valid = check_scene(info); !valid) return done(valid.error());
         info.settings.in_memory |= storage_ == nullptr;
+        if (options_.manual_clock) info.settings.clock = ClockKind::manual;
         when_free(info.name, done, [=, this](Lock& lock, Entry* existing) {
             if (existing) return answer(lock, done, Created{existing->scene.info});
             if (const auto room = check_room(); !room) return answer(lock, done, room.error());

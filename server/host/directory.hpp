@@ -46,6 +46,8 @@ struct DirectoryOptions {
     std::function<void(const StoredScene&, Authority&)> prepare{};
     /// Told of a deleted scene before its name is free again. It must not block.
     std::function<void(protocol::SceneUid)> on_deleted{};
+    /// Every new scene has a manual clock, whatever it asks for.
+    bool manual_clock = false;
     Runtime* runtime = &Runtime::system();
     /// In a cluster. The directory then holds only the scenes that it has claimed, and claims one when it is needed.
     Claims* claims = nullptr;

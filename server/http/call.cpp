@@ -75,11 +75,12 @@ std::optional<std::string> Call::value(std::string_view name) const {
     return found->second;
 }
 
-NodeRef Call::node(std::string_view name) const {
-    auto text = value(name).value_or("/");
+NodeRef node_in_url(std::string text) {
     if (const auto id = whole_number(text)) return NodeId{*id};
     return text;
 }
+
+NodeRef Call::node(std::string_view name) const { return node_in_url(value(name).value_or("/")); }
 
 Result<bool> Call::flag(std::string_view name) const {
     const auto text = value(name).value_or("false");

@@ -16,6 +16,9 @@ HttpResponse json_response(std::string json);
 /// {"error": ...}, with the status that fits the code.
 HttpResponse error_response(const Error& error);
 
+/// Digits are an id, and anything else is a path or a name.
+NodeRef node_in_url(std::string text);
+
 /// Bounds the memory that all requests hold between them, in bodies not yet answered and answers not yet written.
 class WorkBudget : public std::enable_shared_from_this<WorkBudget> {
 public:
@@ -48,7 +51,7 @@ public:
     [[nodiscard]] std::optional<std::string> value(std::string_view name) const;
     /// The {scene} of the path.
     [[nodiscard]] std::string scene() const { return value("scene").value_or(""); }
-    /// Digits are an id, and anything else is a path or a name. By default, the top of what the caller sees.
+    /// As node_in_url() reads it. By default, the top of what the caller sees.
     [[nodiscard]] NodeRef node(std::string_view name) const;
     // These fail with `invalid_argument`.
     /// By default, false.

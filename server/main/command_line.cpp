@@ -10,6 +10,7 @@
 #include "protocol/support.hpp"
 #include "server/main/store_commands.hpp"
 #include "server/render/renderer.hpp"
+#include "server/testkit/fault_plan.hpp"
 
 namespace diorama::server {
 namespace {
@@ -159,6 +160,24 @@ void add_render_options(CLI::App& app, ServerOptions& server, Extras& extras) {
     app.add_flag("--no-render", extras.no_render, "Refuse every frame, and never start EGL");
 }
 
+void add_test_options(CLI::App& app, Invocation& invocation) {
+    app.option_defaults()->group("Tests");
+    ServerOptions& server = invocation.server;
+    app.add_flag("--manual-clock", server.manual_clock, "Give every new scene a manual clock, whatever it asks for");
+    app.add_flag("--stop-with-stdin", invocation.stop_with_stdin, "Stop when stdin ends");
+    app.add_option("--faults", server.faults,
+                   "all, none, or some of delay,stall,disconnect,split,resync; each may have =CHANCE")
+        ->type_name("LIST")
+        ->delimiter(',')
+        ->join(',')
+        ->check([](const std::string& list) {
+            const auto plan = FaultPlan::parse(list, 0);
+            return plan ? std::string{} : plan.error().message;
+        });
+    app.add_option("--fault-seed", server.fault_seed, "Decides which frames they strike");
+    app.add_option("--trace", server.trace, "Append every frame as a line of JSON; - is stderr")->type_name("FILE");
+}
+
 Status print_render_devices() {
     DIORAMA_LET(devices, list_render_devices());
     for (const auto& device : devices) {
@@ -300,6 +319,7 @@ void read_command_line(int argc, const char* const* argv, Invocation& invocation
     add_cluster_options(app, invocation.server);
     add_render_options(app, invocation.server, extras);
     add_log_options(app, invocation.log);
+    add_test_options(app, invocation);
     app.fallthrough();  // A subcommand takes the options above after its name too.
     add_store_commands(app, invocation);
     add_move_command(app, invocation);

@@ -14,6 +14,7 @@ inline constexpr int exit_misused = 2;
 struct Invocation {
     ServerOptions server{.listen = "127.0.0.1:7400", .data = "diorama-data"};
     LogOptions log{};
+    bool stop_with_stdin = false;
     /// A subcommand, to run in place of serving.
     std::function<Status()> offline{};
     /// Set if all has been said: help, the version, or a mistake.

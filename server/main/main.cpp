@@ -1,8 +1,11 @@
 // dioramad
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdio>
+#include <thread>
 
 #include "protocol/support.hpp"
 #include "server/main/command_line.hpp"
@@ -28,8 +31,19 @@ std::string place_of_scenes(const ServerOptions& options) {
     return options.data.empty() ? "memory" : quote(options.data);
 }
 
-Status serve(const ServerOptions& options) {
+/// A pipe closes however its writer ends, so a daemon that watches one cannot outlive the test that started it.
+void stop_at_end_of_stdin() {
+    std::thread{[] {
+        std::array<char, 256> ignored{};
+        while (TEMP_FAILURE_RETRY(::read(STDIN_FILENO, ignored.data(), ignored.size())) > 0) continue;
+        ::kill(::getpid(), SIGTERM);
+    }}.detach();
+}
+
+Status serve(const Invocation& invocation) {
+    const ServerOptions& options = invocation.server;
     const auto signals = hold_signals(options);
+    if (invocation.stop_with_stdin) stop_at_end_of_stdin();
     raise_descriptor_limit();
     DIORAMA_LET(server, Server::start(options));
     spdlog::info("dioramad {} serves {}, with scenes in {}", DIORAMA_VERSION, server.url(), place_of_scenes(options));
@@ -55,7 +69,7 @@ int run(int argc, const char* const* argv) {
     if (invocation.exit_status) return *invocation.exit_status;
     start_logging(invocation.log);
 
-    const auto status = invocation.offline ? invocation.offline() : serve(invocation.server);
+    const auto status = invocation.offline ? invocation.offline() : serve(invocation);
     if (status) return 0;
     // The reason for failing is given even with the log off.
     spdlog::set_level(spdlog::level::err);

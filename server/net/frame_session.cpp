@@ -11,6 +11,8 @@ namespace {
 
 /// No Heartbeat or Received is larger.
 constexpr std::size_t acknowledgement_bytes_max = 128;
+/// Long enough that a client's read mostly ends between two pieces.
+constexpr std::chrono::milliseconds piece_gap{1};
 
 class FrameSession {
 public:
@@ -115,16 +117,20 @@ private:
         if (unwritten_.empty() && !take_output()) return;
         // More than one write's worth waits its turn among the other connections.
         writing_ = true;
-        connection_.stream().write(std::exchange(unwritten_, {}), [this](ErrorCode error, std::size_t /*bytes*/) {
-            writing_ = false;
-            if (error || !connection_.open()) return connection_.abort();
-            connection_.guarded([this] { write(); });
-        });
+        connection_.stream().write(std::exchange(unwritten_, {}),
+                                   [this](ErrorCode error, std::size_t /*bytes*/) { write_on(error); });
+    }
+
+    void write_on(ErrorCode error) {
+        writing_ = false;
+        if (error || !connection_.open()) return connection_.abort();
+        connection_.guarded([this] { write(); });
     }
 
     /// Ends the last write, and returns whether `unwritten_` has the next.
     bool take_output() {
         if (writing_ || written_all_ || !connection_.open()) return false;
+        if (next_piece_ < pieces_.size()) return take_piece();
         // Read before the frames are taken: what was sent just before a close must still go out.
         const bool closed = outbox_->closed();
         const auto& frames = outbox_->next_write();
@@ -132,7 +138,23 @@ private:
         if (written_all_ || (pause_ == Pause::for_peer && !backlogged())) connection_.wake();
         if (frames.empty()) return false;
         acknowledgements_since_write_ = 0;
+        pieces_ = pieces_of(frames, *handler_);
+        next_piece_ = 0;
+        if (!pieces_.empty()) return take_piece();
         framing_.wrap(frames, unwritten_);
+        return true;
+    }
+
+    bool take_piece() {
+        if (std::exchange(gap_due_, false)) {
+            writing_ = true;
+            const auto gap = std::make_shared<asio::steady_timer>(connection_.stream().get_executor(), piece_gap);
+            gap->async_wait([this, gap](ErrorCode error) { write_on(error); });
+            return false;
+        }
+        const Piece& piece = pieces_[next_piece_++];
+        framing_.wrap(piece, unwritten_);
+        gap_due_ = !piece.ends_frame;
         return true;
     }
 
@@ -185,6 +207,9 @@ private:
 
     int running_tasks_ = 0;
     Buffers unwritten_;
+    std::vector<Piece> pieces_;
+    std::size_t next_piece_ = 0;
+    bool gap_due_ = false;
     bool writing_ = false;
     bool written_all_ = false;
     Pause pause_ = Pause::none;
@@ -216,6 +241,10 @@ public:
 
     void wrap(std::span<const protocol::Frame> frames, Buffers& buffers) override {
         for (const auto& frame : frames) buffers.emplace_back(frame.bytes().data(), frame.size());
+    }
+
+    void wrap(const Piece& piece, Buffers& buffers) override {
+        buffers.emplace_back(piece.bytes.data(), piece.bytes.size());
     }
 
     Task<> finish_reading() override { return connection_.drain(); }

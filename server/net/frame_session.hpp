@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/net/connection.hpp"
+#include "server/net/pieces.hpp"
 
 namespace diorama::server {
 
@@ -15,6 +16,7 @@ public:
     virtual Task<Result<Bytes>> read(std::size_t bytes_max) = 0;
     /// Adds the bytes that carry these frames, which are valid until the next call.
     virtual void wrap(std::span<const protocol::Frame> frames, Buffers& buffers) = 0;
+    virtual void wrap(const Piece& piece, Buffers& buffers) = 0;
     /// They follow the last read and the last write. Together they end the stream so that the peer gets all of it.
     virtual Task<> finish_reading() = 0;
     virtual Task<> finish_writing() = 0;

@@ -27,12 +27,14 @@ Status check_whole(Framing::Bytes message, std::size_t bytes_max) {
 
 using MessageHeader = std::array<std::uint8_t, 10>;
 
-/// That of a whole, unmasked, binary message: RFC 6455, section 5.2.
-asio::const_buffer write_header(MessageHeader& header, std::size_t message_bytes) {
-    constexpr std::uint8_t final_and_binary = 0x82;
+/// That of an unmasked binary message, or of a fragment of one: RFC 6455, section 5.2.
+asio::const_buffer write_header(MessageHeader& header, const Piece& piece) {
+    constexpr std::uint8_t final_bit = 0x80;
+    constexpr std::uint8_t binary = 0x02;
     constexpr std::uint8_t size_in_16_bits = 126;
     constexpr std::uint8_t size_in_64_bits = 127;
-    header[0] = final_and_binary;
+    const std::size_t message_bytes = piece.bytes.size();
+    header[0] = static_cast<std::uint8_t>((piece.starts_frame ? binary : 0U) | (piece.ends_frame ? final_bit : 0U));
     if (message_bytes < size_in_16_bits) {
         header[1] = static_cast<std::uint8_t>(message_bytes);
         return asio::buffer(header, 2);
@@ -87,10 +89,12 @@ public:
     void wrap(std::span<const protocol::Frame> frames, Buffers& buffers) override {
         if (!socket_.is_open()) return;
         headers_.resize(frames.size());
-        for (std::size_t at = 0; at < frames.size(); ++at) {
-            buffers.push_back(write_header(headers_[at], frames[at].size()));
-            buffers.emplace_back(frames[at].bytes().data(), frames[at].size());
-        }
+        for (std::size_t at = 0; at < frames.size(); ++at) add({frames[at].bytes()}, headers_[at], buffers);
+    }
+
+    void wrap(const Piece& piece, Buffers& buffers) override {
+        headers_.resize(1);
+        if (socket_.is_open()) add(piece, headers_.front(), buffers);
     }
 
     /// The closing handshake discards whatever input is left.
@@ -110,6 +114,11 @@ private:
         connection_.count_message(bytes);
         pings_over_rate_ = connection_.resting() ? pings_over_rate_ + 1 : 0;
         if (pings_over_rate_ > pings_over_rate_max) connection_.abort();
+    }
+
+    static void add(const Piece& piece, MessageHeader& header, Buffers& buffers) {
+        buffers.push_back(write_header(header, piece));
+        buffers.emplace_back(piece.bytes.data(), piece.bytes.size());
     }
 
     Status check_part(std::size_t bytes_max) {

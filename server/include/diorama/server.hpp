@@ -68,6 +68,15 @@ struct ServerOptions {
     /// An index, or part of a name. By default, the first GPU, or else a software device.
     std::string render_device{};
     bool software_render = true;
+
+    // For tests: see docs/testkit.md.
+    /// Every new scene has a manual clock, whatever it asks for.
+    bool manual_clock = false;
+    /// "all", "none", or a list such as "split=0.5,disconnect". Unless it is empty, the server also has /v1/faults.
+    std::string faults{};
+    std::uint64_t fault_seed = 0;
+    /// A file that gets a line of JSON for every frame. "-" is stderr.
+    std::string trace{};
 };
 
 class Server {

@@ -113,6 +113,7 @@ std::vector<RouteRow> route_rows() {
             {"GET" + scene + "/nodes", viewers},
             {"GET" + scene + "/nodes/{node}", viewers},
             {"GET" + scene + "/draw-order", viewers},
+            {"GET" + scene + "/hash", viewers, "", "?roots=eye"},
             {"GET" + scene + "/convert", viewers, "", "?point=1,2,3&from=eye"},
             {"GET" + scene + "/stats", viewers},
             {"POST" + scene + "/query", viewers, "{}"},
