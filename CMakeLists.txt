@@ -5,6 +5,7 @@ option(DIORAMA_BUILD_SERVER "Build the server and the programs, besides the clie
 option(DIORAMA_EDITOR "Build the browser editor into the daemon, which needs Node and npm" ${PROJECT_IS_TOP_LEVEL})
 option(DIORAMA_TESTS "Build the tests" OFF)
 option(DIORAMA_BENCH "Build the benchmarks, which need their peers installed" OFF)
+option(DIORAMA_LIBFUZZER "Link the fuzz targets with libFuzzer, as the fuzz preset does" OFF)
 option(DIORAMA_WERROR "Make warnings errors, with the compiler that CI uses" OFF)
 set(DIORAMA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

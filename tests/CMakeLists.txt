@@ -77,6 +77,8 @@ diorama_test(integration embed diorama::test_support diorama::client diorama::se
 diorama_program(diorama_example ../server/example diorama::server)
 add_dependencies(integration_embed diorama_example)
 
+include(fuzz/Fuzz.cmake)
+
 diorama_web_tests(web test/*.test.ts)
 if(DIORAMA_EDITOR AND DIORAMA_EGL)
   diorama_web_tests(editor editor/test/*.test.ts)
