@@ -1,4 +1,5 @@
 // The Core's leases: taking them, renewing them, and finding that they are lost.
+#include <diorama/limits.hpp>
 #include <set>
 
 #include "client/cpp/core.hpp"
@@ -51,8 +52,9 @@ Result<NodeId> Core::start_lease(Ticket ticket, Result<Lock> answer) {
 void Core::LeaseState::extend(const Lock& lock, Instant now) {
     node = lock.node;
     renewal = 0;
-    renew_at = now + from_seconds(lock.seconds_left / renewals_per_lease);
-    ends_at = now + from_seconds(lock.seconds_left);
+    const double left_s = lock.seconds_left > 0 ? std::min(lock.seconds_left, limits::lock_s) : 0;
+    renew_at = now + from_seconds(left_s / renewals_per_lease);
+    ends_at = now + from_seconds(left_s);
 }
 
 void Core::keep_leases(Instant now) {

@@ -1,5 +1,6 @@
 // What the Core lays over the confirmed replica: its own pending batches, and poses between ticks.
 #include <cmath>
+#include <diorama/limits.hpp>
 
 #include "client/cpp/core.hpp"
 #include "client/cpp/interpolator.hpp"
@@ -33,8 +34,11 @@ std::uint64_t Core::edits_made() const { return prediction_ ? prediction_->versi
 std::uint64_t Core::edits_shown() const { return prediction_ ? prediction_->shown_version() : 0; }
 
 void Core::set_pace() {
-    const double ticks_per_delta = std::ceil(settings().tick_rate / options_.rate.value_or(settings().tick_rate));
-    const Interpolator::Seconds period{std::max(1.0, ticks_per_delta) / settings().tick_rate};
+    const double stated = settings().tick_rate;
+    const double tick_rate =
+        stated >= limits::tick_rate_hz_min && stated <= limits::tick_rate_hz ? stated : default_tick_rate;
+    const double ticks_per_delta = std::ceil(tick_rate / options_.rate.value_or(tick_rate));
+    const Interpolator::Seconds period{std::max(1.0, ticks_per_delta) / tick_rate};
     interpolator_->set_pace(period, options_.interpolation_delay);
 }
 

@@ -7,7 +7,9 @@
 namespace diorama::client {
 namespace {
 
+/// The server's clock and tick rate go into `seconds`, so it may be anything.
 Instant::duration on_clock(Interpolator::Seconds seconds) {
+    if (!(seconds.count() > 0)) return {};
     return std::chrono::round<Instant::duration>(std::min(seconds, Interpolator::longest_delay));
 }
 

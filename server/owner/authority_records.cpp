@@ -3,6 +3,7 @@
 #include "protocol/support.hpp"
 #include "server/owner/authority.hpp"
 #include "server/owner/collaboration.hpp"
+#include "server/owner/record_checks.hpp"
 #include "server/stream/planner.hpp"
 
 namespace diorama::server {
@@ -32,6 +33,8 @@ protocol::Changes changes_since(Revision revision, const protocol::Scene& scene,
 Status Authority::replay(const Record& record) {
     DIORAMA_ASSERT(replayer_.has_value());
     if (record.revision < revision_) return Error{Errc::damaged, "its revision is older than the one before it"};
+    DIORAMA_TRY(check_record(record));
+    counters_.next_server_id = std::max(counters_.next_server_id, server_ids_used_by(record));
     if (auto applied = replayer_->apply(record.after); !applied) return Error{Errc::damaged, applied.error().message};
     if (!record.scheduler.empty()) DIORAMA_TRY(scheduler_.replay(record.scheduler));
     if (record.clients) clients_.replay(*record.clients);

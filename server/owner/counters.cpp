@@ -14,7 +14,7 @@ constexpr std::uint64_t client_end = (first_range_id - first_client_id) / ids_pe
 
 void Counters::resume(const Reservation& stored) {
     durable_ = latest_ = stored;
-    next_server_id = stored.server_id;
+    next_server_id = std::max(next_server_id, stored.server_id);
     next_client_ = stored.client;
 }
 

@@ -231,6 +231,12 @@ Status Clips::replay(const ClipChanges& changes) {
 }
 
 void Clips::finish_replay() {
+    std::vector<ClipId> ownerless;
+    for (const auto& [id, clip] : clips_.values()) {
+        const auto owner = stage_.find(clip->node);
+        if (!owner || !stage_.marked(*owner)) ownerless.push_back(id);
+    }
+    for (const ClipId id : ownerless) erase(id);
     clips_.forget_changes();
     playing_.forget_changes();
 }

@@ -209,6 +209,15 @@ Status Timers::replay(const TimerChanges& changes) {
     return {};
 }
 
+void Timers::finish_replay() {
+    std::vector<TimerId> orphans;
+    for (const auto& [id, running] : timers_.values()) {
+        if (stage_.find(running->node) != running.slot) orphans.push_back(id);
+    }
+    for (const TimerId id : orphans) timers_.erase(id);
+    timers_.forget_changes();
+}
+
 void Timers::replace(const TimerChanges& whole) {
     timers_.clear();
     const Status replayed = replay(whole);

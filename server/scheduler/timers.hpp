@@ -31,7 +31,7 @@ public:
     TimerChanges take_changes();
     [[nodiscard]] TimerChanges whole() const;
     Status replay(const TimerChanges& changes);
-    void finish_replay() { timers_.forget_changes(); }
+    void finish_replay();
     void replace(const TimerChanges& whole);
 
 private:

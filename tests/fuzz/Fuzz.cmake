@@ -12,10 +12,10 @@ target_compile_options(diorama_fuzz_driver PRIVATE -O0)
 
 if(DIORAMA_LIBFUZZER)
   # The fuzzer should explore the product, and not its own harness. The rest of these are linked, and never run.
-  foreach(name fuzz_targets fuzz_driver history http sockets store transport)
+  foreach(name fuzz_targets fuzz_driver history http runtime sockets store transport)
     target_compile_options(diorama_${name} PRIVATE -O0 -fno-sanitize=all)
   endforeach()
-  # Most of its compile time is Asio's.
+  # Only its session runs.
   target_compile_options(diorama_host PRIVATE -O0)
   add_executable(diorama-fuzz)
   target_link_libraries(diorama-fuzz PRIVATE diorama_fuzz_driver)
