@@ -85,3 +85,7 @@ if(DIORAMA_EDITOR AND DIORAMA_EGL)
 endif()
 
 include(../client/python/tests/Tests.cmake)
+
+add_subdirectory(simulation)
+diorama_test(simulation seeds diorama::simulation diorama::test_support)
+add_dependencies(simulation_seeds simulate)

@@ -1,0 +1,152 @@
+#include "tests/simulation/witness.hpp"
+
+#include "tests/simulation/comparison.hpp"
+
+namespace diorama::simulation {
+
+bool Witness::matches(const Model& model, server::Authority& scene, std::string_view when) {
+    auto difference = compare_server(model, scene.scene());
+    if (scene.clock().paused != model.paused || scene.clock().time_scale != model.time_scale) {
+        difference = "its clock is set otherwise";
+    }
+    if (difference) {
+        world_.fail("{}, revision {} differs from the model: {}", when, raw(scene.revision()), *difference);
+    }
+    return !difference;
+}
+
+void Witness::on_recovered(server::Authority& scene) {
+    const Revision recovered = scene.revision();
+    world_.note("the scene is loaded at revision {}", raw(recovered));
+    const bool may_have_lost = std::exchange(may_have_lost_, false);
+    for (; chronicle_.head().revision > recovered; chronicle_.lose_head()) {
+        const Version& lost = chronicle_.head();
+        if (lost.promised) world_.fail("revision {} was durable, and is lost", raw(lost.revision));
+        if (!may_have_lost) world_.fail("revision {} is lost, though nothing failed", raw(lost.revision));
+        world_.tally.add(Sighting::revision_lost);
+    }
+    if (chronicle_.head().revision != recovered) {
+        return world_.fail("the scene was loaded at revision {}, which is not in its past", raw(recovered));
+    }
+    matches(chronicle_.head().model, scene, "after loading");
+}
+
+const Version* Witness::check_rebuilt(server::Authority& scene) {
+    const Version* const version = chronicle_.find(scene.revision());
+    if (version == nullptr || version->lost) {
+        world_.fail("history holds revision {}, which is not in the scene's past", raw(scene.revision()));
+        return nullptr;
+    }
+    world_.tally.add(Sighting::history_rebuilt);
+    return matches(version->model, scene, "in history") ? version : nullptr;
+}
+
+void Witness::on_start(server::Authority& scene) {
+    // After a crash, the same scene goes on under a number beyond all that may have been used.
+    const Version& head = chronicle_.head();
+    if (scene.revision() != head.revision) record(scene, {scene.revision(), head.model});
+}
+
+void Witness::on_answer(server::Authority& scene, const server::BatchOrigin& origin, const Result<Receipt>& answer) {
+    BatchId id{origin.author, origin.sequence};
+    const Batch* const batch = ledger_.find(id);
+    if (batch == nullptr) return world_.fail("batch {} of {} was never submitted", id.sequence, id.user);
+    Forecast forecast = interpret(chronicle_.head().model, *batch, answer ? *answer : Receipt{});
+    if (!answer) {
+        world_.tally.add(Sighting::batch_refused);
+        check_refusal(id, *batch, forecast, answer.error());
+        matches(chronicle_.head().model, scene, "after a refusal");
+        return;
+    }
+    if (const auto& refusal = forecast.refusal) {
+        return world_.fail("batch {} of {} was applied, and command {} should be refused as {}", id.sequence, id.user,
+                           refusal->command, to_string(refusal->code));
+    }
+    world_.tally.add(origin.transient ? Sighting::batch_transient : Sighting::batch_applied);
+    for (const Command& command : *batch) world_.tally.add(command);
+    accepted_.emplace(Accepted{std::move(id), *answer, std::move(forecast)});
+}
+
+void Witness::check_refusal(const BatchId& id, const Batch& batch, const Forecast& forecast, const Error& error) {
+    const auto& foreseen = forecast.refusal;
+    if (const std::size_t index = error.command.value_or(UINT32_MAX); index < batch.size()) {
+        if (foreseen && foreseen->command == index && foreseen->code == error.code) return;
+        // Preconditions are checked before any command runs.
+        const bool reached =
+            !foreseen || index <= foreseen->command || std::holds_alternative<op::Expect>(batch[index].op);
+        if (reached && only_the_server_can_judge(batch[index], error.code)) return;
+    }
+    world_.fail("batch {} of {} was refused otherwise than the model says: {}", id.sequence, id.user,
+                error.to_string());
+}
+
+void Witness::on_revision(server::Authority& scene) {
+    const Version& head = chronicle_.head();
+    if (raw(scene.revision()) != raw(head.revision) + 1) {
+        return world_.fail("revision {} follows {}", raw(scene.revision()), raw(head.revision));
+    }
+    Version next{.revision = scene.revision(),
+                 .events = {scene.events().first_after(head.revision), scene.events().end()}};
+    auto accepted = std::exchange(accepted_, std::nullopt);
+    if (accepted) {
+        follow_batch(scene, *accepted, next);
+    } else if (restoring_ != nullptr) {
+        follow_restore(next);
+    } else {
+        follow_the_servers_own(scene, next);
+    }
+    record(scene, std::move(next));
+    if (accepted) ledger_.on_applied(accepted->id, accepted->receipt, chronicle_.head());
+}
+
+void Witness::follow_batch(server::Authority& scene, Accepted& accepted, Version& next) {
+    auto& [id, receipt, forecast] = accepted;
+    world_.note("revision {} is batch {} of {}", raw(next.revision), id.sequence, id.user);
+    for (Event& event : forecast.events) {
+        event.revision = next.revision;
+        event.author = id.user;
+    }
+    if (forecast.events != next.events) world_.fail("revision {} has the wrong events", raw(next.revision));
+    if (forecast.unknown) {
+        adopt(forecast.model, scene.scene());
+    } else if (receipt.revision != next.revision || receipt.created != forecast.created ||
+               receipt.entities != forecast.entities) {
+        world_.fail("batch {} of {} has the wrong receipt", id.sequence, id.user);
+    }
+    settle_doubts(forecast, scene.scene());
+    next.model = std::move(forecast.model);
+    next.scheduled = forecast.schedules;
+    ever_tied_.insert(next.model.tied.begin(), next.model.tied.end());
+}
+
+void Witness::follow_restore(Version& next) const {
+    world_.note("revision {} restores {}", raw(next.revision), raw(restoring_->revision));
+    world_.tally.add(Sighting::restore);
+    const Model& present = chronicle_.head().model;
+    next.model = {restoring_->model.nodes, restoring_->model.tied, present.time_scale, present.paused};
+}
+
+void Witness::follow_the_servers_own(server::Authority& scene, Version& next) {
+    next.model = chronicle_.head().model;
+    if (chronicle_.head().scheduled) {
+        world_.note("revision {} is a tick, or the end of tied nodes", raw(next.revision));
+        world_.tally.add(Sighting::tick);
+        return adopt(next.model, scene.scene());
+    }
+    world_.note("revision {} is the end of tied nodes", raw(next.revision));
+    world_.tally.add(Sighting::tied_nodes_destroyed);
+    for (const NodeId node : ever_tied_) {
+        if (next.model.has(node) && !scene.scene().find(node)) next.model.destroy(node);
+    }
+}
+
+void Witness::record(server::Authority& scene, Version next) {
+    next.scheduled |= chronicle_.head().scheduled;
+    matches(next.model, scene, "on the server");
+    if (const Version* const earlier = chronicle_.find(next.revision)) {
+        matches(earlier->model, scene, "under a number that was used before");
+    }
+    chronicle_.add(std::move(next));
+}
+
+}  // namespace diorama::simulation
