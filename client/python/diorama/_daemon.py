@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ._connect import connect
 from ._scene.scene import Scene
@@ -20,14 +20,8 @@ _READY = b"listening on "
 _START_S = 60
 _STOP_S = 60
 
-# The watcher's input closes when Python ends, however it ends. It then signals the daemon's process group.
-_WATCHED = """
-exec 3<&0
-(read -r _ <&3; kill -TERM 0) >/dev/null 2>&1 &
-exec "$@" </dev/null 3<&-
-"""
-
 StrPath = str | os.PathLike[str]
+Self = TypeVar("Self", bound="Daemon")
 
 
 def find_daemon(program: StrPath | None = None) -> Path:
@@ -63,11 +57,13 @@ class Daemon:
         arguments: Sequence[StrPath] = (),
     ) -> None:
         storage = ["--in-memory"] if data is None else ["--data", str(data)]
-        command = [find_daemon(program), "--listen", f"127.0.0.1:{port}", *storage, *arguments]
+        command = [find_daemon(program), "--listen", f"127.0.0.1:{port}", "--stop-with-stdin", *storage, *arguments]
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - It is closed by stop().
+        self._logged = ""
         # In a session of its own, so that interrupting a notebook's cell does not end it.
+        # Its stdin closes when Python ends, however that ends.
         self._process = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHED, "diorama", *map(str, command)],
+            list(map(str, command)),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -94,9 +90,11 @@ class Daemon:
 
     @property
     def log(self) -> str:
-        """All that it has logged, while it has not been stopped."""
-        self._log.seek(0)
-        return self._log.read().decode(errors="replace")
+        """All that it has logged."""
+        if not self._log.closed:
+            self._log.seek(0)
+            self._logged = self._log.read().decode(errors="replace")
+        return self._logged
 
     def connect(self, scene: str = "main", **options: Any) -> Scene:
         """`options` are those of `diorama.connect`, but a missing scene is created."""
@@ -110,11 +108,12 @@ class Daemon:
             self._process.wait(_STOP_S)
         self._process.kill()
         self._process.wait()
+        self._logged = self.log
         for file in (self._process.stdin, self._process.stdout, self._log):
             if file:
                 file.close()
 
-    def __enter__(self) -> Daemon:  # noqa: PYI034 - typing.Self needs Python 3.11.
+    def __enter__(self: Self) -> Self:  # noqa: PYI019 - typing.Self needs Python 3.11.
         return self
 
     def __exit__(self, *exception: object) -> None:

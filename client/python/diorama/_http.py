@@ -1,4 +1,4 @@
-"""Requests under /v1, for the routes that have no FlatBuffers message."""
+"""Requests for the routes that have no FlatBuffers message."""
 
 from __future__ import annotations
 
@@ -69,14 +69,18 @@ class Requests:
         body: Mapping[str, object] | None = None,
         query: Mapping[str, object] | None = None,
     ) -> Any:
-        """Returns the reply's JSON. Members of the body and the query that are None are left out."""
+        """Asks a route under /v1. Members of the body and the query that are None are left out."""
+        target = f"/v1/{path}?{urlencode(_given(query))}".removesuffix("?")
+        return self.send(method, target, None if body is None else _given(body))
+
+    def send(self, method: str, target: str, body: object) -> Any:
+        """Returns the reply's JSON."""
         if not (self._token.isascii() and self._token.isprintable()):
             raise InvalidArgument("has a character that no token has", field="token")
         headers = {"Authorization": f"Bearer {self._token}"} if self._token else {}
         content = None
         if body is not None:
-            content, headers["Content-Type"] = json_text(_given(body), "body").encode(), "application/json"
-        target = f"/v1/{path}?{urlencode(_given(query))}".removesuffix("?")
+            content, headers["Content-Type"] = json_text(body, "body").encode(), "application/json"
 
         def send(address: Address) -> Any:
             reply = _reply_in(address, *self._exchange(address, self._timeout, method, target, content, headers))

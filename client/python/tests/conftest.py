@@ -3,7 +3,10 @@ import itertools
 
 import diorama
 import pytest
+from diorama import testkit
 from support import Proxy
+
+pytest_plugins = ["diorama.testkit.plugin"]
 
 _scene_numbers = itertools.count()
 
@@ -16,7 +19,7 @@ def _no_settings_from_the_environment(monkeypatch):
 
 @pytest.fixture(scope="session")
 def daemon(tmp_path_factory):
-    with diorama.Daemon(tmp_path_factory.mktemp("store")) as running:
+    with testkit.Daemon(tmp_path_factory.mktemp("store"), manual_clock=False) as running:
         yield running
 
 

@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -66,6 +67,10 @@ def output_of(process):
         output, _ = process.communicate(timeout=DEADLINE_S)
     assert process.returncode == 0, output
     return output
+
+
+def manual_examples():
+    return re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/python-client.md").read_text(), re.DOTALL)
 
 
 def assert_close(actual, expected, tolerance=1e-5):

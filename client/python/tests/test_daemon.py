@@ -1,17 +1,14 @@
-"""The private daemon, and what a newcomer does first: the manual's first example, and installing the wheel."""
+"""The private daemon, and what a newcomer does first: the manual's examples."""
 
 import os
 import re
 import select
-import shutil
 import signal
 import subprocess
-import sys
-import zipfile
 
 import diorama
 import pytest
-from support import CHECKOUT, DEADLINE_S, PACKAGE, output_of, python
+from support import DEADLINE_S, manual_examples, output_of, python
 
 
 def test_closing_a_private_scene_stops_its_daemon_and_keeps_its_data(tmp_path):
@@ -71,12 +68,9 @@ def test_a_daemon_that_cannot_start_says_why():
         diorama.start(arguments=["--no-such-flag"])
 
 
-def manual_examples():
-    return re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/python-client.md").read_text(), re.DOTALL)
-
-
 def test_the_manuals_other_examples_run_one_after_another(tmp_path):
-    program = "\n".join(["import diorama, numpy as np; scene = diorama.start(clock='manual')", *manual_examples()[1:]])
+    # The last is a test, which test_package.py runs.
+    program = "\n".join(["import diorama, numpy as np; scene = diorama.start(clock='manual')", *manual_examples()[1:-1]])
     program += "\nscene.sync(); print(hand.path, hand.metadata['owner'], mask.any())"
     assert "/crate/hand ada True" in output_of(python("-c", program, cwd=tmp_path))
     assert (tmp_path / "frame.png").exists()
@@ -95,27 +89,3 @@ def test_the_manuals_first_example_serves_its_object_until_ctrl_c():
         output_of(process)
     with pytest.raises(diorama.Unavailable):
         diorama.connect(name, server)
-
-
-def test_the_wheel_builds_offline_and_works_outside_the_checkout(tmp_path):
-    def run(*arguments, **options):
-        return subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True, **options)
-
-    source = tmp_path / "checkout/client/python"
-    shutil.copytree(PACKAGE, source, ignore=shutil.ignore_patterns("build", "*.egg-info", ".*_cache", "__pycache__"))
-    shutil.copytree(CHECKOUT / "schemas", tmp_path / "checkout/schemas")
-    run("-m", "build", "--no-isolation", "--outdir", "dist", source)  # A source archive, and a wheel from that.
-    shutil.rmtree(tmp_path / "checkout")
-    (wheel,) = (tmp_path / "dist").glob("*.whl")
-    with zipfile.ZipFile(wheel) as archive:
-        assert {"diorama/py.typed", "diorama/_wire/schema.json"} < set(archive.namelist())
-    assert f"VERSION {wheel.name.split('-')[1]} " in (CHECKOUT / "CMakeLists.txt").read_text()
-
-    run("-m", "pip", "--isolated", "install", "--no-index", "--no-deps", "--no-compile", "--target", "site", wheel)
-    program = (
-        "import diorama; scene = diorama.start(); box = scene.add_box('/box');"
-        "print(diorama.__file__, scene.render(width=9, height=9, outputs='ids').ids[4, 4] == box.id)"
-    )
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "DIORAMA_DAEMON": str(diorama.find_daemon())}
-    output = run("-c", program, env=environment, stdout=subprocess.PIPE, text=True).stdout
-    assert output == f"{tmp_path}/site/diorama/__init__.py True\n"

@@ -1,78 +1,59 @@
+// The package as a user gets it: packed, installed far from the checkout, with dioramad on the PATH.
 import { build } from "esbuild";
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { promisify } from "node:util";
-import { longTests, withDaemon, type Lab } from "./support/lab.js";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { Daemon } from "../src/testkit/index.js";
+import { builtProgram, newFolder } from "./support/daemon.js";
+import { repository, root, run } from "./support/programs.js";
 
-const repository = process.env.DIORAMA_SOURCE_DIR ?? "../..";
-const root = join(repository, "client/web");
 const manual = readFileSync(join(repository, "docs/typescript-client.md"), "utf8");
-const example = /```js\n(.*?)```/s.exec(manual)?.[1] ?? assert.fail("the manual has no example");
+const [first, ...others] = [...manual.matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code);
+const manualsTest = others.pop() ?? "";
 
-async function run(cwd: string, program: string, ...words: string[]): Promise<string> {
-    return (await promisify(execFile)(program, words, { cwd })).stdout;
+const home = newFolder();
+await run("npm", ["pack", "--pack-destination", home], { cwd: root });
+const [tarball] = readdirSync(home);
+writeFileSync(join(home, "package.json"), `{"type": "module"}`);
+await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`], { cwd: home });
+mkdirSync(join(home, "bin"));
+for (const name of ["dioramad", "diorama"]) copyFileSync(builtProgram(`bin/${name}`), join(home, "bin", name));
+const asUser = { cwd: home, env: { PATH: `${join(home, "bin")}:${dirname(process.execPath)}` } };
+
+function runCode(code: string, ...words: string[]): Promise<string> {
+    writeFileSync(join(home, "program.js"), code);
+    return run("node", ["program.js", ...words], asUser);
 }
 
-async function checkExample(lab: Lab, file: string): Promise<void> {
-    const output = await run(lab.daemon.folder, process.execPath, file, lab.daemon.url);
-    assert.equal(output.trimEnd().split("\n").at(-1), "the hand is at y = 1");
-}
+test("the manual's examples run one after another", async (t) => {
+    const daemon = await Daemon.start();
+    t.after(() => daemon.stop());
+    assert.equal((await runCode(first, daemon.url)).trimEnd().split("\n").at(-1), "the hand is at y = 1");
+    await runCode([first.replace("scene.close();", ""), ...others, "scene.close();"].join("\n"), daemon.url);
+    assert.deepEqual((await daemon.connect("lab")).replica.get("arm").position, [3, 1, 0]);
+});
 
-withDaemon("the package", (test) => {
-    test("runs the manual's first example", async (lab) => {
-        const outfile = join(lab.daemon.folder, "bundled.mjs");
-        // The package `ws` is CommonJS.
-        const banner = {
-            js: `import { createRequire } from "node:module"; const require = createRequire(import.meta.url);`,
-        };
-        const alias = { "diorama-client": join(root, "src/node.ts") };
-        await build({
-            stdin: { contents: example, resolveDir: root },
-            alias,
-            banner,
-            outfile,
-            bundle: true,
-            platform: "node",
-            format: "esm",
-        });
-        await checkExample(lab, outfile);
-    });
+test("the manual's test passes, in which two clients edit and see each other", async () => {
+    assert.match(await runCode(manualsTest), /^# pass 1$/m);
+});
 
-    test("gives browsers nothing that is Node's", async () => {
-        const { metafile } = await build({
-            entryPoints: [join(root, "src/index.ts")],
-            bundle: true,
-            format: "esm",
-            write: false,
-            metafile: true,
-        });
-        const packages = Object.keys(metafile.inputs).flatMap((path) => /node_modules\/([^/]+)/.exec(path)?.[1] ?? []);
-        assert.deepEqual([...new Set(packages)].sort(), ["flatbuffers", "fzstd"]);
-    });
+test("its adapter for diorama conform is a program", async () => {
+    const words = ["conform", "--random", "0", "--only", "ONE", "--", "node_modules/.bin/diorama-client-conform"];
+    assert.match(await run("diorama", words, asUser), /1 passed/);
+});
 
-    if (!longTests) return;
-    test("packs and installs and works with its types outside the checkout", async (lab) => {
-        const { folder } = lab.daemon;
-        await run(root, "npm", "pack", "--pack-destination", folder);
-        const tarball = readdirSync(folder).find((name) => name.endsWith(".tgz"));
-        writeFileSync(join(folder, "package.json"), `{"type": "module"}`);
-        await run(folder, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`);
-        writeFileSync(join(folder, "first.js"), example);
-        await checkExample(lab, "first.js");
+test("its types fit the manual's example, and refuse a mistake", async () => {
+    const mistake = `// @ts-expect-error\nawait scene.apply([{ op: "destroy" }]);`;
+    const kit = `import { viewHash } from "diorama-client/testkit";\nviewHash(scene.replica).toUpperCase();`;
+    writeFileSync(join(home, "typed.ts"), `declare const process: { argv: string[] };\n${first}${mistake}\n${kit}`);
+    const options = ["--strict", "--noEmit", "--module", "nodenext"];
+    await run(join(root, "node_modules/.bin/tsc"), [...options, "typed.ts"], { cwd: home });
+});
 
-        const typed = `declare const process: { argv: string[] };\n${example}// @ts-expect-error\nawait scene.apply([{ op: "destroy" }]);\n`;
-        writeFileSync(join(folder, "typed.ts"), typed);
-        await run(
-            folder,
-            join(root, "node_modules/.bin/tsc"),
-            "--strict",
-            "--noEmit",
-            "--module",
-            "nodenext",
-            "typed.ts",
-        );
-        await build({ entryPoints: [join(folder, "first.js")], bundle: true, format: "esm", write: false });
-    });
+test("it gives browsers nothing that is Node's", async () => {
+    const stdin = { contents: first, resolveDir: home };
+    const { metafile } = await build({ stdin, bundle: true, format: "esm", write: false, metafile: true });
+    const packages = Object.keys(metafile.inputs).flatMap((path) => /node_modules\/([^/]+)/.exec(path)?.[1] ?? []);
+    assert.deepEqual([...new Set(packages)].sort(), ["diorama-client", "flatbuffers", "fzstd"]);
 });

@@ -1,6 +1,6 @@
 // Usage: node tools/test.js [FILE...]
 //
-// Runs test files, by default all in test/. DIORAMAD is the daemon's path, by default in the repository's build/bin.
+// Runs test files, by default all in test/. DIORAMA_DAEMON is the daemon's path, by default in the repository's build/bin.
 import { buildSync } from "esbuild";
 import { mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -8,7 +8,7 @@ import { repository, root, run } from "./common.js";
 
 const named = process.argv.slice(2).map((file) => resolve(file));
 const everyTest = readdirSync(join(root, "test")).filter((name) => name.endsWith(".test.ts"));
-const env = { DIORAMAD: join(repository, "build/bin/dioramad"), ...process.env, DIORAMA_SOURCE_DIR: repository };
+const env = { DIORAMA_DAEMON: join(repository, "build/bin/dioramad"), ...process.env, DIORAMA_SOURCE_DIR: repository };
 
 // Inside the package, so that its imports resolve.
 mkdirSync(join(root, "out"), { recursive: true });

@@ -171,16 +171,21 @@ export class Edits {
 
     async toggleLock(node = this.session.active.value): Promise<void> {
         if (!node) return;
-        const { client } = this.session;
         const held = this.#held.get(node.id);
-        if (held) return this.session.attempt("unlock that", () => held.release());
+        return held ? this.session.attempt("unlock that", () => held.release()) : this.#hold(node);
+    }
+
+    async #hold(node: SceneNode): Promise<void> {
+        const { client } = this.session;
         const lock = await this.session.attempt("lock that", () => client.lock(node.id));
         if (!lock) return;
         this.#held.set(node.id, lock);
         const reason = await lock.ended;
         this.#held.delete(node.id);
-        if (reason && node.exists)
-            notify(`Your lock on “${nameOf(node)}” has ended. ${explain(reason, client.replica)}`, "failure");
+        if (!reason || !node.exists) return;
+        // Unlike a program, a person sees what others changed while the connection was down.
+        if (client.status.state === "connecting") return this.#hold(node);
+        notify(`Your lock on “${nameOf(node)}” has ended. ${explain(reason, client.replica)}`, "failure");
     }
 
     togglePause(): void {

@@ -15,7 +15,7 @@ function chooser(union: string, tag: string): (value: unknown) => string {
 }
 
 const opTable = chooser("Op", "op");
-const entityTable = chooser("EntityData", "type");
+export const entityTable = chooser("EntityData", "type");
 
 /** The paths of the fields that a set_entity's value spells out. */
 export function spelledFields(value: object, prefix = ""): string[] {

@@ -11,7 +11,7 @@ import {
     type Receipt,
     type SceneSettingsInput,
 } from "../../src/node.js";
-import { Daemon } from "./daemon.js";
+import { StoredDaemon } from "./daemon.js";
 import { Proxy } from "./proxy.js";
 
 export const longTests = !!process.env.DIORAMA_LONG_TESTS;
@@ -23,7 +23,7 @@ export class Lab {
     private static count = 0;
 
     private constructor(
-        readonly daemon: Daemon,
+        readonly daemon: StoredDaemon,
         readonly scene: string,
         private readonly token: string | undefined,
     ) {
@@ -32,7 +32,7 @@ export class Lab {
 
     static async open(
         context: TestContext,
-        daemon: Daemon,
+        daemon: StoredDaemon,
         settings: SceneSettingsInput = {},
         token?: string,
     ): Promise<Lab> {
@@ -88,11 +88,11 @@ type LabTest = (
 export function withDaemon(
     name: string,
     declare: (test: LabTest) => void,
-    { words, token }: { words?: Parameters<typeof Daemon.start>[0]; token?: (daemon: Daemon) => string } = {},
+    { words, token }: { words?: Parameters<typeof StoredDaemon.start>[0]; token?: (daemon: StoredDaemon) => string } = {},
 ): void {
     describe(name, () => {
-        let daemon: Daemon;
-        before(async () => void (daemon = await Daemon.start(words)));
+        let daemon: StoredDaemon;
+        before(async () => void (daemon = await StoredDaemon.start(words)));
         after(() => daemon.stop());
         declare((name, body, settings) => {
             it(name, { timeout: longTests ? 500_000 : 60_000 }, async (context) =>

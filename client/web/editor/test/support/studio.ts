@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { after, type TestContext } from "node:test";
 import { type BrowserContext, chromium, type Page } from "playwright-core";
 import { type Client, type Command, connect, type SceneSettingsInput } from "../../../src/node.js";
-import { Daemon } from "../../../test/support/daemon.js";
+import { StoredDaemon } from "../../../test/support/daemon.js";
 
 const flags = [
     "--use-angle=swiftshader",
@@ -32,15 +32,15 @@ export class Studio {
 
     /** `token` is an admin's, if the daemon needs one. */
     private constructor(
-        readonly daemon: Daemon,
+        readonly daemon: StoredDaemon,
         private readonly browser: BrowserContext,
         readonly token?: string,
     ) {}
 
     /** It lasts until the file's tests have run. */
-    static async start({ tokens = false } = {}): Promise<Studio> {
-        const daemon = await Daemon.start((folder) =>
-            tokens ? ["--auth", "--admin-token-file", join(folder, "token")] : [],
+    static async start({ tokens = false, words = [] as string[] } = {}): Promise<Studio> {
+        const daemon = await StoredDaemon.start((folder) =>
+            tokens ? ["--auth", "--admin-token-file", join(folder, "token"), ...words] : words,
         );
         const browser = await chromium.launchPersistentContext(join(daemon.folder, "profile"), {
             executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
