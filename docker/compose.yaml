@@ -2,7 +2,6 @@
 
 services:
   diorama:
-    image: diorama
     build:
       context: ..
       dockerfile: docker/Dockerfile

@@ -2,7 +2,7 @@
 # Minimal Debian 12 roots, which stand in for a fresh machine and for a container. Source common.sh first.
 #
 # DIORAMA_ROOTS names a folder that keeps the roots for the next run, which then installs less, and proves less.
-# DIORAMA_SHARE_CCACHE=1 lends them the caller's compiler cache.
+# DIORAMA_SHARE_CCACHE=1 lends them the caller's compiler cache, which helps if the caller's headers are as new.
 
 install_packages debootstrap iproute2
 if [[ -n ${DIORAMA_ROOTS-} ]]; then
@@ -66,6 +66,8 @@ in_root() {
         cache=$(ccache --get-config cache_dir)
         for name in "${!CCACHE_@}"; do settings+=("$name=${!name}"); done
         settings+=(CCACHE_DIR=/mnt CCACHE_TEMPDIR=/tmp/ccache-"$2" "CCACHE_MAXSIZE=$(ccache --get-config max_size)")
+        # The locale is part of the cache's keys, and nothing else should get it.
+        settings+=("CMAKE_CXX_COMPILER_LAUNCHER=env;${LANG:+LANG=$LANG;}ccache")
         # Only root can write to the cache of another user.
         [[ $2 == root ]] || settings+=(CCACHE_READONLY=1 CCACHE_NOSTATS=1)
     fi
