@@ -23,7 +23,7 @@
 #include "server/models/model_service.hpp"
 #include "server/net/network.hpp"
 #include "server/owner/scene_owner.hpp"
-#include "server/store/shared_store.hpp"
+#include "server/postgres/postgres_store.hpp"
 #include "server/testkit/hash_route.hpp"
 #include "server/testkit/taps.hpp"
 
@@ -166,7 +166,7 @@ private:
 
     Status join_cluster(const ServerOptions& options) {
         DIORAMA_TRY(check_cluster_options(options.cluster, options.listen));
-        DIORAMA_LET(store, store::open_postgres(options.store));
+        DIORAMA_LET(store, postgres::open_store(options.store));
         shared_store_ = std::move(store);
         DIORAMA_LET(membership,
                     Membership::join(*shared_store_, options.cluster, network_thread_count(options), metrics_));
