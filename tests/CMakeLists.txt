@@ -79,6 +79,20 @@ add_dependencies(integration_embed diorama_example)
 
 include(fuzz/Fuzz.cmake)
 
+diorama_program(throwaway_postgres support/throwaway_postgres diorama::test_support)
+
+# diorama_client_test(LABEL PREFIX NAME COMMAND...) adds a test that is written in another language.
+function(diorama_client_test label prefix name)
+  if(name MATCHES "^(conform|testkit)$")
+    list(APPEND label testkit)
+  elseif(name STREQUAL cluster)
+    list(APPEND label cluster)
+  endif()
+  add_test(NAME "${prefix}: ${name}" COMMAND ${ARGN})
+  set_tests_properties("${prefix}: ${name}" PROPERTIES LABELS "${label}" TIMEOUT 600
+    ENVIRONMENT "DIORAMA_BIN=${PROJECT_BINARY_DIR}/bin")
+endfunction()
+
 diorama_web_tests(web test/*.test.ts)
 if(DIORAMA_EDITOR AND DIORAMA_EGL)
   diorama_web_tests(editor editor/test/*.test.ts)
