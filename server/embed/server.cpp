@@ -8,8 +8,8 @@
 #include "server/asset_service/collector.hpp"
 #include "server/asset_service/durable_assets.hpp"
 #include "server/cluster/cluster_routes.hpp"
-#include "server/cluster/membership.hpp"
 #include "server/editor/editor_routes.hpp"
+#include "server/embed/cluster_parts.hpp"
 #include "server/embed/token_policy.hpp"
 #include "server/frames/frame_messages.hpp"
 #include "server/frames/frame_routes.hpp"
@@ -23,7 +23,6 @@
 #include "server/models/model_service.hpp"
 #include "server/net/network.hpp"
 #include "server/owner/scene_owner.hpp"
-#include "server/postgres/postgres_store.hpp"
 #include "server/testkit/hash_route.hpp"
 #include "server/testkit/taps.hpp"
 
@@ -117,12 +116,12 @@ public:
         models_ = std::make_unique<ModelService>(*directory_, *asset_rights_, metrics_);
         services_.push_back(model_messages(*models_));
         add_routes();
-        if (membership_) open_gateway();
         DIORAMA_TRY(taps_.start({options.trace, options.faults, options.fault_seed}, router_));
-        DIORAMA_LET(network, Network::start(network_options(options, tokens_), taps_.around(service()), metrics_));
+        DIORAMA_LET(network,
+                    Network::start(network_options(options, tokens_), taps_.around(service(options)), metrics_));
         network_ = std::move(network);
         url_ = network_->url();
-        return membership_ ? membership_->advertise(url_) : Status{};
+        return cluster_ ? cluster_->membership().advertise(url_) : Status{};
     }
 
     [[nodiscard]] const std::string& url() const { return url_; }
@@ -138,16 +137,16 @@ public:
     Status stop() {
         const std::scoped_lock lock{open_};
         if (!stopped_) {
-            const Status handed_over = membership_ ? membership_->hand_over() : Status{};
+            const Status handed_over = cluster_ ? cluster_->hand_over() : Status{};
             // The network goes first, so that requests in progress are still answered.
             network_.reset();
-            if (membership_) membership_->stop_passing_on();
+            if (cluster_) cluster_->stop_passing_on();
             taps_.stop();
             if (frames_) frames_->stop();
             collector_.reset();
             following_tokens_.reset();
             stopped_ = directory_ ? directory_->stop() : Status{};
-            if (membership_) membership_->leave();
+            if (cluster_) cluster_->leave();
             if (!handed_over) stopped_ = handed_over;
         }
         return *stopped_;
@@ -156,27 +155,15 @@ public:
 private:
     Status start_journal(const ServerOptions& options) {
         if (options.store.empty() && options.data.empty()) return {};
-        if (!options.store.empty()) DIORAMA_TRY(join_cluster(options));
+        if (!options.store.empty()) {
+            DIORAMA_LET(cluster, ClusterParts::join(options, network_thread_count(options), metrics_));
+            cluster_ = std::move(cluster);
+        }
         const JournalOptions keeping{.retention = {options.retention_age, options.retention_bytes}};
-        DIORAMA_LET(journal, shared_store_ ? Journal::start(shared_store_, keeping, metrics_)
-                                           : Journal::start(options.data, keeping, metrics_));
+        DIORAMA_LET(journal, cluster_ ? Journal::start(cluster_->store(), keeping, metrics_)
+                                      : Journal::start(options.data, keeping, metrics_));
         journal_ = std::move(journal);
         return {};
-    }
-
-    Status join_cluster(const ServerOptions& options) {
-        DIORAMA_TRY(check_cluster_options(options.cluster, options.listen));
-        DIORAMA_LET(store, postgres::open_store(options.store));
-        shared_store_ = std::move(store);
-        DIORAMA_LET(membership,
-                    Membership::join(*shared_store_, options.cluster, network_thread_count(options), metrics_));
-        membership_ = std::move(membership);
-        return {};
-    }
-
-    void open_gateway() {
-        services_.push_back(membership_->scene_orders());
-        gateway_ = &membership_->open({*directory_, tokens_, router_, services_}, *journal_);
     }
 
     Status start_scenes(const ServerOptions& options) {
@@ -188,12 +175,7 @@ private:
         assets_ = std::move(assets);
         asset_rights_ = std::make_unique<AssetRights>(*assets_, tokens_, store);
         DIORAMA_TRY(asset_rights_->load());
-        DirectoryOptions scenes{thread_count(options), options.idle_time, options.tick_rate,
-                                std::bind_front(&Parts::guard_scene, this),
-                                std::bind_front(&Parts::forget_scene, this)};
-        scenes.manual_clock = options.manual_clock;
-        if (membership_) scenes.claims = &membership_->claims();
-        DIORAMA_LET(directory, Directory::start(scenes, journal_.get(), metrics_));
+        DIORAMA_LET(directory, Directory::start(scene_options(options), journal_.get(), metrics_));
         directory_ = std::move(directory);
         DIORAMA_LET(collector,
                     AssetCollector::start(*asset_rights_, uploads_, *directory_, store, options.asset_grace));
@@ -204,6 +186,16 @@ private:
         following_tokens_ = std::move(following);
         services_.push_back(serve_assets(*asset_rights_, uploads_, *directory_));
         return {};
+    }
+
+    DirectoryOptions scene_options(const ServerOptions& options) {
+        return {.threads = thread_count(options),
+                .idle_time = options.idle_time,
+                .tick_rate = options.tick_rate,
+                .prepare = std::bind_front(&Parts::guard_scene, this),
+                .on_deleted = std::bind_front(&Parts::forget_scene, this),
+                .manual_clock = options.manual_clock,
+                .claims = cluster_ ? &cluster_->membership().claims() : nullptr};
     }
 
     void guard_scene(const StoredScene& scene, Authority& authority) {
@@ -218,7 +210,7 @@ private:
 
     void add_routes() {
         add_status_routes(router_, *directory_, metrics_);
-        add_cluster_routes(router_, membership_.get());
+        add_cluster_routes(router_, cluster_ ? &cluster_->membership() : nullptr);
         add_write_routes(router_, *directory_);
         add_read_routes(router_, *directory_);
         add_hash_route(router_, *directory_);
@@ -231,8 +223,11 @@ private:
         add_editor_routes(router_);
     }
 
-    Service service() {
-        if (gateway_ != nullptr) return gateway_->service();
+    Service service(const ServerOptions& options) {
+        if (cluster_) {
+            return cluster_->open({*directory_, scene_options(options), *journal_, tokens_, router_, services_,
+                                   *asset_rights_, uploads_, *frames_});
+        }
         return {[this](std::shared_ptr<Link> link, const Peer& peer) {
                     return make_session(*directory_, tokens_, std::move(link), peer, services_);
                 },
@@ -242,11 +237,9 @@ private:
 
     Taps taps_;
     Metrics metrics_;
-    std::shared_ptr<store::SharedStore> shared_store_;
     Tokens tokens_;
     Router router_{[this](std::function<void()> job) { directory_->work(std::move(job)); }, tokens_};
-    std::unique_ptr<Membership> membership_;
-    Gateway* gateway_ = nullptr;
+    std::unique_ptr<ClusterParts> cluster_;
     std::unique_ptr<Journal> journal_;
     std::shared_ptr<AssetLibrary> assets_;
     std::unique_ptr<AssetRights> asset_rights_;

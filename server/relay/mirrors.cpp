@@ -16,12 +16,11 @@ Error relay_stopping() { return {Errc::unavailable, "the server is stopping"}; }
 
 class Mirrors final : public Directory {
 public:
-    Mirrors(const DirectoryOptions& options, Directory& scenes, Cluster& cluster, std::string token, Metrics& metrics)
+    Mirrors(const DirectoryOptions& options, Directory& scenes, Cluster& cluster, Metrics& metrics)
         : runtime_{*options.runtime},
           idle_time_{options.idle_time},
           scenes_{scenes},
           cluster_{cluster},
-          token_{std::move(token)},
           metrics_{metrics},
           threads_{runtime_.start(Duty::scenes, options.threads)} {
         sweep_later();
@@ -30,6 +29,7 @@ public:
     ~Mirrors() override { static_cast<void>(stop()); }
 
     std::vector<SceneInfo> list() const override { return scenes_.list(); }
+    Result<std::vector<SceneInfo>> list_all() const override { return scenes_.list_all(); }
     Result<StoredScene> find(const std::string& name) const override { return scenes_.find(name); }
     std::vector<SceneReport> report() const override { return scenes_.report(); }
     std::vector<SharedLease> loaded() const override { return scenes_.loaded(); }
@@ -90,7 +90,7 @@ private:
         const auto post = [weak = std::weak_ptr{host}](std::function<void()> job) {
             if (const auto living = weak.lock()) living->post([job = std::move(job)](SceneOwner&) { job(); });
         };
-        auto mirror = std::make_unique<Mirror>(Mirror::Source{name, token_, dial_owner(cluster_, post)},
+        auto mirror = std::make_unique<Mirror>(Mirror::Source{name, cluster_.key(), dial_owner(cluster_, post)},
                                                protocol::Epoch{runtime_.new_id()}, metrics_, runtime_.now());
         mirror->observe([this, &mirror = *mirror, host = host.get()] {
             if (mirror.closed()) forget(mirror, host);
@@ -136,7 +136,6 @@ private:
     std::chrono::milliseconds idle_time_;
     Directory& scenes_;
     Cluster& cluster_;
-    std::string token_;
     Metrics& metrics_;
 
     std::mutex mutex_;
@@ -148,8 +147,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Directory> follow_scenes(const DirectoryOptions& options, Directory& scenes, Cluster& cluster,
-                                         std::string token, Metrics& metrics) {
-    return std::make_unique<Mirrors>(options, scenes, cluster, std::move(token), metrics);
+                                         Metrics& metrics) {
+    return std::make_unique<Mirrors>(options, scenes, cluster, metrics);
 }
 
 }  // namespace diorama::server

@@ -8,8 +8,8 @@ namespace diorama::server {
 
 /// A directory whose open() gives a Mirror, and never creates a scene. A mirror that nobody has used for the options'
 /// idle time stops following. Listing, creating, deleting and slow work are left to `scenes`.
-/// `token` lets a feed read any scene. All that is passed by reference must outlive it.
+/// All that is passed by reference must outlive it.
 std::unique_ptr<Directory> follow_scenes(const DirectoryOptions& options, Directory& scenes, Cluster& cluster,
-                                         std::string token, Metrics& metrics);
+                                         Metrics& metrics);
 
 }  // namespace diorama::server

@@ -26,18 +26,18 @@ bool is_among(const auto& routes, std::string_view route) { return std::ranges::
 
 }  // namespace
 
-Relay::Relay(ClusterRole role, const Daemon& daemon, const DirectoryOptions& options, std::string feed_token)
+Relay::Relay(ClusterRole role, const Daemon& daemon, const DirectoryOptions& options, ServiceFactory scene_orders)
     : daemon_{daemon},
       workers_{daemon.cluster, daemon.frames},
       router_{[&scenes = daemon.scenes](std::function<void()> job) { scenes.work(std::move(job)); }, daemon.tokens} {
     if (role != ClusterRole::render) workers_.start();
     if (role == ClusterRole::owner) return;
-    mirrors_ = follow_scenes(options, daemon.scenes, daemon.cluster, std::move(feed_token), daemon.metrics);
+    mirrors_ = follow_scenes(options, daemon.scenes, daemon.cluster, daemon.metrics);
     add_read_routes(router_, *mirrors_);
     add_asset_routes(router_, daemon.assets, *mirrors_);
     add_frame_routes(router_, *mirrors_, daemon.frames);
     // With no service of their own, the messages of models reach the mirror, which passes them on.
-    services_ = {serve_assets(daemon.assets, daemon.uploads, *mirrors_), passed_frames(),
+    services_ = {std::move(scene_orders), serve_assets(daemon.assets, daemon.uploads, *mirrors_), passed_frames(),
                  frame_messages(daemon.frames)};
 }
 

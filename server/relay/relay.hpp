@@ -28,8 +28,8 @@ public:
         Metrics& metrics;
     };
 
-    /// `feed_token` is a viewer's, of all scenes.
-    Relay(ClusterRole role, const Daemon& daemon, const DirectoryOptions& options, std::string feed_token);
+    /// `scene_orders` creates and deletes scenes for the mirrors' connections.
+    Relay(ClusterRole role, const Daemon& daemon, const DirectoryOptions& options, ServiceFactory scene_orders);
     Relay(const Relay&) = delete;
     Relay& operator=(const Relay&) = delete;
     ~Relay() override;
