@@ -2,6 +2,9 @@ diorama_library(test_support support diorama::codec diorama::process Threads::Th
 target_compile_definitions(diorama_test_support PUBLIC
   DIORAMA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" DIORAMA_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
+diorama_library(cluster_support support/cluster diorama::test_support diorama::client)
+target_compile_options(diorama_cluster_support PRIVATE -O0)
+
 if(DIORAMA_BENCH)
   add_subdirectory(bench)
 endif()
