@@ -245,6 +245,7 @@ TEMPLATE_TEST_CASE("a scene keeps its records and checkpoints and versions and d
         const auto journal = Journal::start(place.open(), {.retention = {.age = {}}}, metrics).value();
         journal->create(scene, nullptr).value();
         const auto open = OpenScene::open(*journal, scene).value();
+        open->settle().value();
         History{*journal}.name_version(scene, "early", open->apply(R"([{"op": "create", "name": "arm"}])")).value();
         named = open->nodes();
         const auto expired = open->apply(R"([{"op": "create", "name": "hand", "parent": "arm"}])");
