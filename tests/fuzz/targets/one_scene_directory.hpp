@@ -21,6 +21,7 @@ public:
     }
 
     [[nodiscard]] std::vector<SceneInfo> list() const override { return {owner_.info()}; }
+    [[nodiscard]] Result<std::vector<SceneInfo>> list_all() const override { return list(); }
     [[nodiscard]] Result<server::StoredScene> find(const std::string& name) const override {
         if (name != owner_.info().name) return Error{Errc::not_found, "there is no such scene"};
         return server::StoredScene{owner_.info(), owner_.uid()};
