@@ -48,6 +48,8 @@ public:
 struct Remembered {
     std::size_t moves = limits::remembered_moves;
     std::size_t event_bytes = limits::remembered_event_bytes;
+    /// Of each connection, until they are acknowledged.
+    std::uint32_t window_deltas = limits::window_deltas;
 };
 
 ///     Authority scene;
@@ -116,6 +118,7 @@ public:
     /// Call it before start().
     void audit_with(std::unique_ptr<Auditor> auditor) { auditor_ = std::move(auditor); }
     void remember_at_most(Remembered most) { remembered_ = most; }
+    [[nodiscard]] const Remembered& remembered() const { return remembered_; }
 
     /// Told of the changes of each batch and each tick, once it is over. An empty one stops that.
     void listen(std::function<void(const std::vector<NodeChange>&)> listener);

@@ -138,12 +138,14 @@ void SceneOwner::handle(Peer& peer, const protocol::Hello& hello) {
             fail(*lost->second, {Errc::unavailable, "the client has connected again"});
         }
     }
+    const std::uint32_t window_deltas = authority_->remembered().window_deltas;
+    peer.subscriber.set_window(window_deltas);
     reply(peer, protocol::Welcome{protocol::version,
                                   {uid(), client},
                                   epoch_,
                                   info().settings,
                                   ClientTable::first_ids(client),
-                                  limits::window_deltas,
+                                  window_deltas,
                                   limits::window_bytes,
                                   peer.id,
                                   peer.user,

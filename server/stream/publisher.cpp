@@ -46,7 +46,7 @@ Status Subscriber::on_received(std::uint64_t deltas) {
 }
 
 bool Subscriber::window_open() const {
-    return in_flight_.size() < limits::window_deltas && in_flight_bytes_ < limits::window_bytes;
+    return in_flight_.size() < window_deltas_ && in_flight_bytes_ < limits::window_bytes;
 }
 
 bool Subscriber::behind(Revision head) const {

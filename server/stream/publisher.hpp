@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <diorama/limits.hpp>
 #include <map>
 
 #include "protocol/support.hpp"
@@ -39,6 +40,8 @@ public:
     void expect_delta() { expected_ = true; }
     /// A step moved the clock, which may have made no revision. Its rate still holds.
     void tell_clock() { clock_moved_ = true; }
+    /// How many deltas may be unacknowledged. The client must have been told.
+    void set_window(std::size_t deltas) { window_deltas_ = deltas; }
     /// Fails if it was not sent that many.
     Status on_received(std::uint64_t deltas);
 
@@ -66,6 +69,7 @@ private:
     /// The end of the period of its rate in which it was last sent a delta.
     Instant rests_until_ = Instant::min();
 
+    std::size_t window_deltas_ = limits::window_deltas;
     std::uint64_t received_ = 0;
     /// The sizes of the deltas sent and not yet received.
     std::deque<std::size_t> in_flight_;
