@@ -38,7 +38,9 @@ Instant::duration spread(Instant::duration wait, ClientId client) {
 
 /// What a request fails with when its answer will never come.
 Error without_answer(const Pending& pending, const Error& cause) {
-    if (cause.code == Errc::not_found || pending.kind == Pending::Kind::question) return cause;
+    // A write's fate is of no account once its scene is gone. An error with a field speaks of a view's root instead.
+    const bool scene_is_gone = cause.code == Errc::not_found && cause.field.empty();
+    if (scene_is_gone || pending.kind == Pending::Kind::question) return cause;
     if (!pending.sent) return make_error(Errc::unavailable, "it was never sent: {}", cause.message);
     return make_error(Errc::expired, "it may or may not have been applied: {}", cause.message);
 }

@@ -297,6 +297,17 @@ TEST_CASE_METHOD(Script, "a server that is going away is retried but a deleted s
     CHECK(log == Log{"applied not_found", "durable not_found"});
 }
 
+TEST_CASE_METHOD(Script, "a batch that was sent is not called refused because the view's root is missing") {
+    core.on_connected(now);
+    submit();
+    hear(first_welcome);
+    const Subscribe request = only<Subscribe>();
+    REQUIRE(sent<Submit>().size() == 1);
+    hear(Failure{request.request, Error{Errc::not_found, "no such node"}.in_field("roots")});
+    CHECK(core.status().reason->code == Errc::not_found);
+    CHECK(log == Log{"applied expired", "durable expired"});
+}
+
 TEST_CASE_METHOD(Script, "closing tells which batches may have been applied") {
     join();
     submit();
