@@ -84,7 +84,8 @@ include(fuzz/Fuzz.cmake)
 
 diorama_program(throwaway_postgres support/throwaway_postgres diorama::test_support)
 
-# diorama_client_test(LABEL PREFIX NAME COMMAND...) adds a test that is written in another language.
+# diorama_client_test(LABEL PREFIX NAME COMMAND...) adds a test that is written in another language. It finds the
+# other programs beside the daemon.
 function(diorama_client_test label prefix name)
   if(name MATCHES "^(conform|testkit)$")
     list(APPEND label testkit)
@@ -93,7 +94,7 @@ function(diorama_client_test label prefix name)
   endif()
   add_test(NAME "${prefix}: ${name}" COMMAND ${ARGN})
   set_tests_properties("${prefix}: ${name}" PROPERTIES LABELS "${label}" TIMEOUT 600
-    ENVIRONMENT "DIORAMA_BIN=${PROJECT_BINARY_DIR}/bin")
+    ENVIRONMENT "DIORAMA_DAEMON=$<TARGET_FILE:dioramad>")
 endfunction()
 
 diorama_web_tests(web test/*.test.ts)

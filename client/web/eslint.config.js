@@ -28,7 +28,7 @@ export default defineConfig(
     },
     {
         files: ["client/web/src/**"],
-        ignores: ["client/web/src/node.ts"],
+        ignores: ["client/web/src/node.ts", "client/web/src/testkit/**"],
         rules: {
             "no-restricted-imports": ["error", { patterns: ["node:*", "ws"] }],
             "no-restricted-globals": ["error", "Buffer", "process", "setImmediate"],

@@ -12,7 +12,7 @@ from diorama import testkit
 
 @pytest.fixture
 def members(tmp_path):
-    program = diorama.find_daemon().parents[1] / "tests/throwaway_postgres"
+    program = diorama.find_daemon().with_name("throwaway_postgres")
     with contextlib.ExitStack() as stack:
         database = stack.enter_context(subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         store = ["--store", database.stdout.readline().decode().strip()]

@@ -70,7 +70,8 @@ def test_a_daemon_that_cannot_start_says_why():
 
 def test_the_manuals_other_examples_run_one_after_another(tmp_path):
     # The last is a test, which test_package.py runs.
-    program = "\n".join(["import diorama, numpy as np; scene = diorama.start(clock='manual')", *manual_examples()[1:-1]])
+    setting = "import diorama, numpy as np; scene = diorama.start(clock='manual')"
+    program = "\n".join([setting, *manual_examples()[1:-1]])
     program += "\nscene.sync(); print(hand.path, hand.metadata['owner'], mask.any())"
     assert "/crate/hand ada True" in output_of(python("-c", program, cwd=tmp_path))
     assert (tmp_path / "frame.png").exists()

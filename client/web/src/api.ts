@@ -96,7 +96,7 @@ export interface Rendering {
 }
 
 /** It starts again after a reconnect. */
-export interface FrameStream {
+export interface FrameWatch {
     /** Resolves once no more frames will come: with the reason, unless it was stopped. */
     readonly ended: Promise<DioramaError | undefined>;
     /** Changes the shot. It may be called at any rate: the next frame has the latest. */
@@ -169,7 +169,7 @@ export interface Client {
         shot: s.ShotInput,
         listener: (picture: s.Picture, revision: number) => void | Promise<void>,
         options?: { rate?: number },
-    ): FrameStream;
+    ): FrameWatch;
     /** The nearest triangle along a ray in world space. */
     pick(origin: Vec3, direction: Vec3): Promise<s.Hit | null>;
     /** A hit or null for each ray, and the visible nodes whose world bounds touch the box. */

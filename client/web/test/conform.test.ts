@@ -8,6 +8,6 @@ const adapter = await bundled(`await import("./src/testkit/conform.ts");`);
 for (const options of ["--encoding plain", "--encoding packed --compress", "--encoding quantised"]) {
     test(`the client passes every scenario of diorama conform with ${options}`, async () => {
         const words = ["conform", "--", process.execPath, adapter, ...options.split(" ")];
-        assert.match(await run(builtProgram("bin/diorama"), words), /0 failed, 0 skipped/);
+        assert.match(await run(builtProgram("diorama"), words), /0 failed, 0 skipped/);
     });
 }

@@ -18,7 +18,7 @@ const [tarball] = readdirSync(home);
 writeFileSync(join(home, "package.json"), `{"type": "module"}`);
 await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`], { cwd: home });
 mkdirSync(join(home, "bin"));
-for (const name of ["dioramad", "diorama"]) copyFileSync(builtProgram(`bin/${name}`), join(home, "bin", name));
+for (const name of ["dioramad", "diorama"]) copyFileSync(builtProgram(name), join(home, "bin", name));
 const asUser = { cwd: home, env: { PATH: `${join(home, "bin")}:${dirname(process.execPath)}` } };
 
 function runCode(code: string, ...words: string[]): Promise<string> {
@@ -39,7 +39,7 @@ test("the manual's test passes, in which two clients edit and see each other", a
 });
 
 test("its adapter for diorama conform is a program", async () => {
-    const words = ["conform", "--random", "0", "--only", "ONE", "--", "node_modules/.bin/diorama-client-conform"];
+    const words = ["conform", "--random", "0", "--only", "order", "--", "node_modules/.bin/diorama-client-conform"];
     assert.match(await run("diorama", words, asUser), /1 passed/);
 });
 

@@ -86,7 +86,12 @@ test("faults strike on request, and the trace tells of it", async (t) => {
 
     await daemon.stop();
     assert.equal(scene.status.state, "closed");
-    assert.deepEqual(readFileSync(trace, "utf8").match(/(?<="type":")(Hello|Submit)/g)?.join(), "Hello,Submit,Hello,Submit");
+    assert.deepEqual(
+        readFileSync(trace, "utf8")
+            .match(/(?<="type":")(Hello|Submit)/g)
+            ?.join(),
+        "Hello,Submit,Hello,Submit",
+    );
 });
 
 test("a daemon that cannot start, or that died unasked, says so", async () => {

@@ -1,5 +1,5 @@
 import type { PerspectiveCamera } from "three";
-import type { Client, DioramaError, FrameStream, Picture, ShotInput } from "../../src/index.js";
+import type { Client, DioramaError, FrameWatch, Picture, ShotInput } from "../../src/index.js";
 import type { Rig } from "./rig.js";
 
 /** A larger viewport is drawn at this many pixels and stretched. */
@@ -17,7 +17,7 @@ export class Stream {
     readonly camera: PerspectiveCamera;
     /** Whether the frame that is shown is of the last aim. */
     current = false;
-    #frames?: FrameStream;
+    #frames?: FrameWatch;
     #shot?: ShotInput;
     #stopped = false;
 

@@ -1,4 +1,4 @@
-import type { FrameStream } from "../api.js";
+import type { FrameWatch } from "../api.js";
 import { encodeFrame } from "../codec/frames.js";
 import { deferred } from "../deferred.js";
 import { type DioramaError, errorFrom } from "../errors.js";
@@ -9,7 +9,7 @@ import type { Feature, Session } from "./session.js";
 export type FrameListener = (picture: Picture, revision: number) => void | Promise<void>;
 
 /** A shot is fixed for a stream of the protocol, so each new aim stops one stream and starts another. */
-export class Watch implements FrameStream, Feature {
+export class Watch implements FrameWatch, Feature {
     private readonly end = deferred<DioramaError | undefined>();
     readonly ended = this.end.promise;
     private request = 0;

@@ -1,4 +1,4 @@
-import { emptyTable } from "../codec/reader.js";
+import { emptyTable, fieldsOf } from "../codec/reader.js";
 import type { Entity } from "../commands.js";
 import type { Attributes, MetadataEntry } from "../generated/schema.js";
 import { noRotation } from "../math/vector.js";
@@ -56,8 +56,25 @@ export function parseMetadata(entries: readonly MetadataEntry[]): Metadata {
 
 const noChildren: readonly Node[] = Object.freeze([]);
 
+/** A base class with a getter for each attribute of the schema, so that a new one needs no code. */
+function withAttributes(): new () => Attributes {
+    class Base {}
+    for (const { name } of fieldsOf("Attributes")) {
+        Object.defineProperty(Base.prototype, name, {
+            get(this: Node) {
+                return this.state.attributes[name as keyof Attributes];
+            },
+        });
+    }
+    return Base as new () => Attributes;
+}
+
+function bySiblingOrder({ state: a }: Node, { state: b }: Node): number {
+    return a.attributes.z_order - b.attributes.z_order || a.arrival - b.arrival;
+}
+
 /** Only its Tree changes it. */
-export class Node implements SceneNode {
+export class Node extends withAttributes() implements SceneNode {
     state = defaultState;
     exists = false;
     /** What listeners know of it, and whether it has been edited since. */
@@ -73,11 +90,13 @@ export class Node implements SceneNode {
         readonly id: number,
         /** Paths start here. */
         readonly isTop: boolean,
-    ) {}
+    ) {
+        super();
+    }
 
     get children(): readonly Node[] {
         if (!this.below) return noChildren;
-        this.sortedBelow ??= [...this.below].sort((a, b) => a.z_order - b.z_order || a.state.arrival - b.state.arrival);
+        this.sortedBelow ??= [...this.below].sort(bySiblingOrder);
         return this.sortedBelow;
     }
 
@@ -135,44 +154,5 @@ export class Node implements SceneNode {
     }
     get entities() {
         return this.state.entities;
-    }
-    get visible() {
-        return this.state.attributes.visible;
-    }
-    get z_order() {
-        return this.state.attributes.z_order;
-    }
-    get compose() {
-        return this.state.attributes.compose;
-    }
-    get inherit_orientation() {
-        return this.state.attributes.inherit_orientation;
-    }
-    get inherit_scale() {
-        return this.state.attributes.inherit_scale;
-    }
-    get rotation_2d() {
-        return this.state.attributes.rotation_2d;
-    }
-    get skew() {
-        return this.state.attributes.skew;
-    }
-    get size() {
-        return this.state.attributes.size;
-    }
-    get anchor() {
-        return this.state.attributes.anchor;
-    }
-    get ignore_anchor() {
-        return this.state.attributes.ignore_anchor;
-    }
-    get node_camera() {
-        return this.state.attributes.node_camera;
-    }
-    get pre_matrix() {
-        return this.state.attributes.pre_matrix;
-    }
-    get paused() {
-        return this.state.attributes.paused;
     }
 }

@@ -6,7 +6,7 @@ import { builtProgram, newFolder } from "./daemon.js";
 
 /** A real PostgreSQL, and the daemons that share it. */
 export class Cluster {
-    private readonly database = spawn(builtProgram("tests/throwaway_postgres"), { stdio: ["pipe", "pipe", "inherit"] });
+    private readonly database = spawn(builtProgram("throwaway_postgres"), { stdio: ["pipe", "pipe", "inherit"] });
     private readonly members: Daemon[] = [];
     /** What makes a daemon a member. */
     readonly words: string[] = [];
@@ -18,8 +18,8 @@ export class Cluster {
         return cluster;
     }
 
-    async add(): Promise<Daemon> {
-        const member = await Daemon.start({ data: newFolder(), arguments: this.words });
+    async add(...words: string[]): Promise<Daemon> {
+        const member = await Daemon.start({ data: newFolder(), arguments: [...this.words, ...words] });
         this.members.push(member);
         return member;
     }

@@ -45,7 +45,7 @@ export class StoredDaemon {
     }
 }
 
-/** By its path in the build folder that the daemon is from. */
-export function builtProgram(path: string): string {
-    return join(process.env.DIORAMA_DAEMON ?? "", "../..", path);
+/** It lies beside the daemon. */
+export function builtProgram(name: string): string {
+    return join(process.env.DIORAMA_DAEMON ?? "", "..", name);
 }

@@ -88,7 +88,10 @@ type LabTest = (
 export function withDaemon(
     name: string,
     declare: (test: LabTest) => void,
-    { words, token }: { words?: Parameters<typeof StoredDaemon.start>[0]; token?: (daemon: StoredDaemon) => string } = {},
+    {
+        words,
+        token,
+    }: { words?: Parameters<typeof StoredDaemon.start>[0]; token?: (daemon: StoredDaemon) => string } = {},
 ): void {
     describe(name, () => {
         let daemon: StoredDaemon;
