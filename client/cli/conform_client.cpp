@@ -61,16 +61,16 @@ Result<std::string> answer_line(const std::string& line, Client& client, Heard& 
 }  // namespace
 
 Status conform_client(Context& context, const Arguments& arguments) {
-    DIORAMA_LET(client, context.subscribe(arguments.scene));
+    DIORAMA_LET(client, Client::connect(context.client_options(arguments.scene)));
     const auto heard = std::make_shared<Heard>();
-    gather_into(heard, *client);
+    gather_into(heard, client);
     print_json(fmt::format(
         R"({{"can":["attributes","metadata","entities","world","hash","removals","events","view","write","reconnect"{}]}})",
         context.options().encoding == Encoding::quantised ? R"(,"quantised")" : ""));
     DIORAMA_TRY(flush_output());
     for (std::string line; std::getline(std::cin, line);) {
         if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
-        DIORAMA_LET(answer, answer_line(line, *client, *heard));
+        DIORAMA_LET(answer, answer_line(line, client, *heard));
         print_json(answer);
         DIORAMA_TRY(flush_output());
     }

@@ -40,7 +40,7 @@ void values(Trial& trial) {
         {"op": "attach", "node": "arm", "entity": {"type": "mesh", "name": "skin", "shape": "cone", "size": [1, 2, 3],
          "morph_weights": [0.5, 0], "material": {"color": [1, 0, 0, 0.5], "unlit": true}}},
         {"op": "attach", "node": "arm", "entity": {"type": "mesh"}},
-        {"op": "attach", "node": "card", "entity": {"type": "sprite", "region_origin": [0.5, 0]}},
+        {"op": "attach", "node": "card", "entity": {"type": "sprite", "region_origin": [0.5, 0], "region_size": [0.5, 1]}},
         {"op": "attach", "node": "rig", "entity": {"type": "camera", "projection": "orthographic", "height": 7}},
         {"op": "attach", "node": "/", "entity": {"type": "light", "kind": "directional"}},
         {"op": "attach", "node": "bone", "entity": {"type": "emitter", "seed": 7, "rate": 20, "speed": 3}})");
