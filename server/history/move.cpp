@@ -1,12 +1,10 @@
 #include "server/history/move.hpp"
 
-#include <set>
-
-#include "server/journal/retention.hpp"
+#include "server/history/copy.hpp"
+#include "server/journal/record_codec.hpp"
 #include "server/store/rows.hpp"
 #include "server/store/shared_assets.hpp"
 #include "server/store/shared_store.hpp"
-#include "server/store/small_commits.hpp"
 
 namespace diorama::server {
 namespace {
@@ -16,123 +14,55 @@ using store::SceneRow;
 using store::SceneUid;
 using store::Store;
 
-/// Copies one scene, which stays hidden, and verifies the copy.
-class SceneCopy {
-public:
-    SceneCopy(store::Snapshot& from, Store& to, StoredScene scene) : from_{from}, to_{to}, scene_{std::move(scene)} {}
-
-    Result<Moved> run() {
-        DIORAMA_TRY(to_.commit(Writes{journal::encode_scene(scene_, false)}));
-        DIORAMA_TRY(copy_entries(store::Series::checkpoints));
-        DIORAMA_TRY(copy_entries(store::Series::journal));
-        DIORAMA_LET(versions, from_.versions(scene_.uid));
-        for (auto& version : versions) DIORAMA_TRY(commits_.add(std::move(version), 0));
-        // Last, when the mentions keep them from being collected.
-        DIORAMA_TRY(commits_.finish());
-        DIORAMA_TRY(copy_assets());
-        DIORAMA_TRY(commits_.finish());
-
-        moved_.scene = verify_scene(to_, scene_.uid);
-        DIORAMA_TRY(moved_.scene.outcome);
-        DIORAMA_TRY(reveal());
-        return moved_;
+/// Those of `ids` that the store has. A cluster starts their grace time again.
+Result<std::set<AssetId>> present_assets(Store& store, const std::set<AssetId>& ids) {
+    if (auto* shared = store.shared()) {
+        DIORAMA_LET(kept, shared->assets().keep({ids.begin(), ids.end()}));
+        return std::set<AssetId>{kept.begin(), kept.end()};
     }
-
-private:
-    Status copy_entries(store::Series series) {
-        constexpr std::size_t page_entries = 1024;
-        for (store::Range rest{scene_.uid, series};;) {
-            DIORAMA_LET(entries, from_.entries(rest, store::Order::oldest_first, page_entries));
-            if (entries.empty()) return {};
-            for (const auto& entry : entries) DIORAMA_TRY(copy_entry(entry));
-            rest.first = entries.back().key.position + 1;
-        }
+    DIORAMA_LET(snapshot, store.read());
+    DIORAMA_LET(rows, snapshot->assets());
+    std::set<AssetId> present;
+    for (const auto& row : rows) {
+        if (ids.contains(row.id)) present.insert(row.id);
     }
+    return present;
+}
 
-    Status copy_entry(const store::Entry& entry) {
-        for (std::uint32_t index = 0; index < entry.parts; ++index) {
-            DIORAMA_LET(blob, from_.part(entry.key, index));
-            DIORAMA_LET(piece, journal::decode_part(entry, index, blob));
-            Writes mentions;
-            journal::add_mentions(mentions, entry.key, piece.record);
-            for (auto& mention : mentions) {
-                assets_.insert(std::get<store::Mention>(mention).asset);
-                commits_.add_to_last(std::move(mention));
-            }
-            const auto bytes = blob.size();
-            DIORAMA_TRY(commits_.add(store::Part{entry.key, index, std::move(blob)}, bytes));
-        }
-        return commits_.add(entry, 0);
+/// The copy stays hidden. Returns the assets that it has with it.
+Result<std::set<AssetId>> copy_hidden(Store& from, Store& to, SceneUid scene) {
+    DIORAMA_LET(snapshot, from.read());
+    DIORAMA_LET(row, snapshot->scene(scene));
+    store::SmallCommits commits{to};
+    DIORAMA_LET(needed, copy_history(*snapshot, row, commits));
+    // The assets come last, when the mentions keep them from being collected.
+    DIORAMA_TRY(commits.finish());
+
+    DIORAMA_LET(assets, snapshot->assets());
+    for (const auto& asset : assets) {
+        if (!needed.contains(asset.id)) continue;
+        for (auto& image : store::images_of(asset)) needed.insert(std::move(image));
     }
+    DIORAMA_LET(present, present_assets(to, needed));
+    std::erase_if(assets, [&](const auto& asset) { return !needed.contains(asset.id) || present.contains(asset.id); });
+    for (const auto& asset : assets) present.insert(asset.id);
+    DIORAMA_TRY(copy_assets(*snapshot, std::move(assets), commits));
+    DIORAMA_TRY(commits.finish());
+    return std::move(present);
+}
 
-    Status copy_assets() {
-        DIORAMA_LET(rows, from_.assets());
-        for (const auto& row : rows) {
-            if (!assets_.contains(row.id)) continue;
-            for (auto& image : store::images_of(row)) assets_.insert(std::move(image));
-        }
-        std::erase_if(rows, [&](const store::AssetRow& row) { return !assets_.contains(row.id); });
-        assets_.clear();
-        for (const auto& row : rows) assets_.insert(row.id);
-        moved_.assets = rows.size();
-
-        DIORAMA_LET(present, present_assets());
-        // Images go before the surfaces that need them.
-        std::ranges::partition(rows, [](const store::AssetRow& row) { return row.refers_to.empty(); });
-        for (const auto& row : rows) {
-            if (present.contains(row.id)) continue;
-            DIORAMA_LET(bytes, verified_asset(from_, row));
-            DIORAMA_TRY(commits_.add_asset_parts(row.id, bytes));
-            commits_.add_to_last(row);
-        }
-        return {};
-    }
-
-    Result<std::set<AssetId>> present_assets() {
-        if (auto* shared = to_.shared()) {
-            DIORAMA_LET(kept, shared->assets().keep({assets_.begin(), assets_.end()}));
-            return std::set<AssetId>{kept.begin(), kept.end()};
-        }
-        DIORAMA_LET(snapshot, to_.read());
-        DIORAMA_LET(rows, snapshot->assets());
-        std::set<AssetId> present;
-        for (auto& row : rows) present.insert(std::move(row.id));
-        return present;
-    }
-
-    Status reveal() {
-        DIORAMA_LET(tokens, from_.tokens());
-        DIORAMA_LET(holdings, from_.holdings());
-        Writes writes{journal::encode_scene(scene_, true)};
-        std::set<TokenId> own;
-        for (const auto& token : tokens) {
-            if (token.scene != scene_.uid) continue;
-            own.insert(token.id);
-            writes.emplace_back(token);
-        }
-        for (const auto& holding : holdings) {
-            if (own.contains(holding.token) && assets_.contains(holding.asset)) writes.emplace_back(holding);
-        }
-        moved_.tokens = own.size();
-        return to_.commit(writes);
-    }
-
-    store::Snapshot& from_;
-    Store& to_;
-    StoredScene scene_;
-    store::SmallCommits commits_{to_};
-    std::set<AssetId> assets_;
-    Moved moved_;
-};
-
-/// Does nothing to a live scene.
-Status purge(Store& store, SceneUid scene) {
-    for (;;) {
-        auto drops = journal::plan_purge(store, scene);
-        if (!drops) return drops.error().code == Errc::not_found ? Status{} : drops.error();
-        if (drops->empty()) return {};
-        DIORAMA_TRY(store.commit(*drops));
-    }
+Result<Moved> copy_and_reveal(Store& from, Store& to, const StoredScene& scene) {
+    DIORAMA_LET(assets, copy_hidden(from, to, scene.uid));
+    Moved moved{verify_scene(to, scene.uid), assets.size()};
+    DIORAMA_TRY(moved.scene.outcome);
+    // As of now, so that a token which was revoked meanwhile stays behind.
+    DIORAMA_LET(snapshot, from.read());
+    DIORAMA_LET(writes, tokens_of(*snapshot, {scene.uid}, assets));
+    moved.tokens = static_cast<std::size_t>(std::ranges::count_if(
+        writes, [](const auto& write) { return std::holds_alternative<store::TokenRow>(write); }));
+    writes.emplace_back(journal::encode_scene(scene, true));
+    DIORAMA_TRY(to.commit(writes));
+    return moved;
 }
 
 /// Keeps a cluster's daemons away from a scene, for as long as it lives.
@@ -197,17 +127,10 @@ Result<Moved> copy_scene(Store& from, Store& to, const StoredScene& scene) {
     if (found) return adopt(from, to, scene, *found);
     if (found.error().code != Errc::not_found) return found.error();
 
-    if (auto cleared = purge(to, scene.uid); !cleared) {
-        if (!store::is_fenced(cleared.error())) return std::move(cleared).error();
-        return Error{Errc::locked, "another move of the scene is under way, or ended less than a few seconds ago"};
-    }
-    // A copy of what is left of a damaged scene could pass for whole.
-    DIORAMA_LET(timeline, journal::Timeline::open(from, scene.uid));
-    DIORAMA_TRY(timeline.head());
-    DIORAMA_LET(snapshot, from.read());
+    DIORAMA_TRY(purge_hidden(to, scene.uid));
     const Custody created{to, scene.uid};
-    auto moved = SceneCopy{*snapshot, to, scene}.run();
-    if (!moved) static_cast<void>(purge(to, scene.uid));  // Or else the next move does, or the next daemon.
+    auto moved = copy_and_reveal(from, to, scene);
+    if (!moved) static_cast<void>(purge_hidden(to, scene.uid));  // Or else the next move does, or the next daemon.
     return moved;
 }
 
@@ -237,7 +160,7 @@ Result<Moved> move_scene(Store& from, Store& to, const std::string& name) {
         return make_error(hidden.error().code, "the scene was copied, but the original may remain; move it again: {}",
                           hidden.error().message);
     }
-    DIORAMA_TRY(purge(from, scene.uid));
+    DIORAMA_TRY(purge_hidden(from, scene.uid));
     return std::move(moved);
 }
 

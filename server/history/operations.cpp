@@ -4,13 +4,13 @@
 #include <set>
 
 #include "protocol/support.hpp"
+#include "server/history/copy.hpp"
 #include "server/history/diff.hpp"
 #include "server/journal/record_codec.hpp"
 #include "server/journal/timeline.hpp"
 #include "server/owner/authority.hpp"
 #include "server/store/files.hpp"
 #include "server/store/rows.hpp"
-#include "server/store/sqlite_store.hpp"
 
 namespace diorama::server {
 namespace {
@@ -172,11 +172,19 @@ Status back_up(const fs::path& folder, const fs::path& file) {
     return store->copy_to(file);
 }
 
-Status restore_backup(const fs::path& file, const fs::path& folder) {
+Status back_up(store::Store& store, const fs::path& file) {
+    return SqliteStore::write_file(file, [&](store::Store& copy) { return copy_store(store, copy); });
+}
+
+Result<std::unique_ptr<SqliteStore>> open_backup(const fs::path& file) {
     DIORAMA_LET(backup, SqliteStore::open_to_read(file));
     DIORAMA_LET(findings, verify_file(*backup));
     DIORAMA_TRY(findings.verdict());
+    return std::move(backup);
+}
 
+Status restore_backup(const fs::path& file, const fs::path& folder) {
+    DIORAMA_LET(backup, open_backup(file));
     const auto lock = store::FolderLock::take(folder);
     if (!lock) return lock.error();
     const auto target = folder / store::file_name;

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "server/store/store.hpp"
+#include "server/store/sqlite_store.hpp"
 
 namespace diorama::server {
 
@@ -47,6 +47,10 @@ Result<Bytes> verified_asset(store::Snapshot& snapshot, const store::AssetRow& a
 
 /// Copies a folder's store, as of one moment, to a new file. A daemon may be using the folder.
 Status back_up(const std::filesystem::path& folder, const std::filesystem::path& file);
+/// The same for a store of any kind. It reads every blob, and fails with `damaged` at one that is.
+Status back_up(store::Store& store, const std::filesystem::path& file);
+/// Opens a backup to read, once it has passed verify().
+Result<std::unique_ptr<store::SqliteStore>> open_backup(const std::filesystem::path& file);
 /// Makes the store of a folder that has none from a backup, once that has passed verify().
 Status restore_backup(const std::filesystem::path& file, const std::filesystem::path& folder);
 

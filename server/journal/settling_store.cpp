@@ -25,9 +25,13 @@ store::SceneRow SettlingStore::settled(store::SceneRow row) {
 
 Status SettlingStore::settle() {
     if (!undo_) return {};
-    const store::Write write = *undo_;
-    // A scene that has changed hands stays as its new owner found it.
-    if (auto undone = count(inner_->commit({&write, 1})); !undone && !store::is_fenced(undone.error())) return undone;
+    std::vector<store::Write> writes;
+    // Or else it would create the scene anew, if another owner has deleted it since.
+    if (undo_->epoch != 0) writes.emplace_back(store::AtEpoch{undo_->uid, undo_->epoch});
+    writes.emplace_back(*undo_);
+    // A scene that has changed hands, or whose name another daemon has taken, stays as the others found it.
+    auto undone = count(inner_->commit(writes));
+    if (!undone && !store::is_fenced(undone.error()) && undone.error().code != Errc::conflict) return undone;
     set_undo({});
     return {};
 }

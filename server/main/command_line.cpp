@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "protocol/support.hpp"
+#include "server/main/held_store.hpp"
 #include "server/main/store_commands.hpp"
 #include "server/render/renderer.hpp"
 #include "server/testkit/fault_plan.hpp"
@@ -120,7 +121,10 @@ void add_store_options(CLI::App& app, ServerOptions& server, Extras& extras) {
     app.option_defaults()->group("Store");
     app.add_option("--data", server.data, "The store's folder, created if need be")
         ->type_name("DIR")
-        ->check([](const std::string& folder) { return folder.empty() ? "must not be empty" : ""; });
+        ->check([](const std::string& folder) {
+            if (looks_like_url(folder)) return "takes a folder; a database's URL goes in --store";
+            return folder.empty() ? "must not be empty" : "";
+        });
     app.add_flag("--in-memory", extras.in_memory, "Store nothing: every scene ends with the daemon");
     add_time<std::chrono::seconds>(app, "--idle-unload", server.idle_time, "SECONDS",
                                    "Unload a stored scene that nobody has used for this long");
@@ -194,22 +198,23 @@ void add_devices_command(CLI::App& app, Invocation& invocation) {
 }
 
 void add_store_commands(CLI::App& app, Invocation& invocation) {
+    constexpr auto which_store = "--data DIR names the store's folder, or --store URL a cluster's database.";
     const auto add = [&](const char* name, auto* run, const char* help, const char* file_help) {
         const auto file = std::make_shared<std::string>();
         auto* command = app.add_subcommand(name, help)->group("Commands")->callback([&invocation, run, file] {
-            invocation.offline = [&invocation, run, file] { return run(invocation.server.data, *file); };
+            invocation.offline = [&invocation, run, file] { return run(invocation.server, *file); };
         });
-        command->footer("--data DIR names the store's folder.");
+        command->footer(which_store);
         return command->add_option("FILE", *file, file_help);
     };
     add("backup", run_backup, "Copy the store to one file, even while a daemon uses it", "A new file")->required();
-    add("restore", run_restore, "Make the store of an empty folder from a backup", "The backup")->required();
+    add("restore", run_restore, "Fill an empty folder or database from a backup", "The backup")->required();
     add("verify", run_verify, "Check and replay all that the store holds", "A backup to check instead");
     app.add_subcommand("admin-token", "Add an admin token to a cluster, or to a folder not in use, and print it")
         ->group("Commands")
-        ->footer("--data DIR names the store's folder.")
+        ->footer(which_store)
         ->callback(
-            [&invocation] { invocation.offline = [&invocation] { return run_admin_token(invocation.server.data); }; });
+            [&invocation] { invocation.offline = [&invocation] { return run_admin_token(invocation.server); }; });
     app.require_subcommand(0, 1);
 }
 
@@ -301,12 +306,25 @@ void read_config(CLI::App& app, const std::string& path) {
     }
 }
 
+/// CLI11 repeats the words that it does not know, and one of them may be a database's URL, with a password.
+std::string describe_misuse(const CLI::App* app, const CLI::Error& error) {
+    auto text = CLI::FailureMessage::simple(app, error);
+    constexpr std::string_view scheme_end = "://";
+    for (auto at = text.find(scheme_end); at != std::string::npos; at = text.find(scheme_end, at)) {
+        at += scheme_end.size();
+        const auto rest = text.substr(at, text.find_first_of(" \n", at) - at);
+        if (rest.find_first_of("@?") != std::string::npos) text.replace(at, rest.size(), "...");
+    }
+    return text;
+}
+
 }  // namespace
 
 void read_command_line(int argc, const char* const* argv, Invocation& invocation) {
     Extras extras;
     CLI::App app{"Serves Diorama scenes over TCP, WebSocket and HTTP.", "dioramad"};
     app.footer(footer);
+    app.failure_message(describe_misuse);
     app.set_version_flag("--version", "dioramad " DIORAMA_VERSION);
     app.option_defaults()->always_capture_default()->take_last();
     app.add_option("--config", extras.config, "A file of key = value lines")->type_name("FILE")->configurable(false);

@@ -8,7 +8,9 @@
 namespace diorama::server {
 
 /// A mistyped URL must not become a folder, or be repeated with its password.
-inline bool looks_like_url(std::string_view place) { return place.find(":/") != std::string_view::npos; }
+inline bool looks_like_url(std::string_view place) {
+    return place.find(":/") != std::string_view::npos || place.find("password=") != std::string_view::npos;
+}
 
 enum class IfMissing : std::uint8_t { fail, create };
 

@@ -4,6 +4,7 @@
 
 #include "protocol/support.hpp"
 #include "server/access/admin_token.hpp"
+#include "server/history/copy.hpp"
 #include "server/history/move.hpp"
 #include "server/main/held_store.hpp"
 #include "server/postgres/postgres_store.hpp"
@@ -11,23 +12,34 @@
 namespace diorama::server {
 namespace {
 
-Status check_place(const std::string& place) {
-    if (place.empty()) return invalid("--in-memory leaves no store to work on");
+Status check_arguments(const ServerOptions& options, const std::string& file) {
+    if (looks_like_url(file)) return invalid("FILE is a backup; a database's URL goes in --store");
+    if (!options.store.empty() && !postgres::is_url(options.store)) return invalid("--store takes a postgresql:// URL");
+    if (options.store.empty() && options.data.empty()) return invalid("--in-memory leaves no store to work on");
     return {};
 }
 
-Status check_folder(const std::string& place) {
-    if (!looks_like_url(place)) return check_place(place);
-    return Error{Errc::unsupported,
-                 "a store in PostgreSQL is backed up and restored by PostgreSQL's own tools: use pg_dump "
-                 "--schema=diorama and pg_restore, or archive its log"};
+/// A database's URL may hold a password.
+std::string store_name(const ServerOptions& options) {
+    return options.store.empty() ? quote(options.data) : "the database";
 }
 
-Result<Findings> verify_place(const std::string& place) {
-    DIORAMA_TRY(check_place(place));
-    if (!looks_like_url(place)) return verify(std::filesystem::path{place});
-    DIORAMA_LET(database, postgres::open_store(place, {.create = false}));
+Result<Findings> examine(const ServerOptions& options, const std::string& file) {
+    if (!file.empty()) return verify(std::filesystem::path{file});
+    if (options.store.empty()) return verify(std::filesystem::path{options.data});
+    DIORAMA_LET(database, postgres::open_store(options.store, {.create = false}));
     return verify(*database);
+}
+
+Status back_up_database(const std::string& url, const std::string& file) {
+    DIORAMA_LET(database, postgres::open_store(url, {.create = false}));
+    return back_up(*database, file);
+}
+
+Status restore_database(const std::string& file, const std::string& url) {
+    DIORAMA_LET(backup, open_backup(file));
+    DIORAMA_LET(held, HeldStore::open(url, IfMissing::create));
+    return copy_store(*backup, held->store());
 }
 
 void print(const SceneFinding& scene) {
@@ -41,22 +53,23 @@ void print(const SceneFinding& scene) {
 
 }  // namespace
 
-Status run_backup(const std::string& place, const std::string& file) {
-    DIORAMA_TRY(check_folder(place));
-    DIORAMA_TRY(back_up(place, file));
-    fmt::print("backed up {} to {}\n", quote(place), quote(file));
+Status run_backup(const ServerOptions& options, const std::string& file) {
+    DIORAMA_TRY(check_arguments(options, file));
+    DIORAMA_TRY(options.store.empty() ? back_up(options.data, file) : back_up_database(options.store, file));
+    fmt::print("backed up {} to {}\n", store_name(options), quote(file));
     return {};
 }
 
-Status run_restore(const std::string& place, const std::string& file) {
-    DIORAMA_TRY(check_folder(place));
-    DIORAMA_TRY(restore_backup(file, place));
-    fmt::print("restored {} into {}\n", quote(file), quote(place));
+Status run_restore(const ServerOptions& options, const std::string& file) {
+    DIORAMA_TRY(check_arguments(options, file));
+    DIORAMA_TRY(options.store.empty() ? restore_backup(file, options.data) : restore_database(file, options.store));
+    fmt::print("restored {} into {}\n", quote(file), store_name(options));
     return {};
 }
 
-Status run_verify(const std::string& place, const std::string& file) {
-    DIORAMA_LET(findings, verify_place(file.empty() ? place : file));
+Status run_verify(const ServerOptions& options, const std::string& file) {
+    DIORAMA_TRY(check_arguments(options, file));
+    DIORAMA_LET(findings, examine(options, file));
     std::ranges::for_each(findings.scenes, print);
     if (!findings.assets) fmt::print("FAILED  {}\n", findings.assets.error().message);
     if (findings.assets && findings.asset_count > 0) fmt::print("ok      {} assets\n", findings.asset_count);
@@ -66,9 +79,9 @@ Status run_verify(const std::string& place, const std::string& file) {
     return findings.verdict();
 }
 
-Status run_admin_token(const std::string& place) {
-    DIORAMA_TRY(check_place(place));
-    DIORAMA_LET(held, HeldStore::open(place, IfMissing::fail));
+Status run_admin_token(const ServerOptions& options) {
+    DIORAMA_TRY(check_arguments(options, {}));
+    DIORAMA_LET(held, HeldStore::open(options.store.empty() ? options.data : options.store, IfMissing::fail));
     DIORAMA_LET(token, add_admin_token(held->store()));
     fmt::print("{}\n", token);
     return {};

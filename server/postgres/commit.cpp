@@ -77,7 +77,7 @@ public:
     void add(const store::Mention& mention) { append(mention); }
 
     void add(const store::SceneRow& scene) {
-        if (claims_.epoch(scene.uid) == not_claimed) {
+        if (claims_.epoch(scene.uid) == not_claimed && !premises_.contains(scene.uid)) {
             created_.insert(scene.uid);
             push(create_scene, scene.uid, first_epoch, member_, scene.name, scene.live, scene.info);
         }

@@ -68,6 +68,15 @@ PGconn* connect_to(const std::string& url, const std::string& name) {
     return PQconnectdbParams(keywords.data(), values.data(), 1);
 }
 
+/// In a URL that lacks its @HOST, libpq takes the password for the port, and its errors would show that.
+bool has_plain_ports(const PQconninfoOption* options) {
+    for (; options->keyword != nullptr; ++options) {
+        if (options->keyword != std::string_view{"port"} || options->val == nullptr) continue;
+        return std::string_view{options->val}.find_first_not_of("0123456789,") == std::string_view::npos;
+    }
+    return true;
+}
+
 bool becomes_ready(std::span<pollfd> descriptors, milliseconds most) {
     for (;;) {
         const int ready = ::poll(descriptors.data(), descriptors.size(), static_cast<int>(most.count()));
@@ -83,13 +92,13 @@ Status check_url(const std::string& url) {
     const auto scheme_end = url.find("://");
     const bool plain =
         scheme_end != std::string::npos && (at == std::string::npos || url.find_first_of("@/", scheme_end + 3) == at);
-    PQconninfoOption* parsed = plain ? PQconninfoParse(url.c_str(), nullptr) : nullptr;
-    if (parsed == nullptr) {
+    const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> parsed{
+        plain ? PQconninfoParse(url.c_str(), nullptr) : nullptr, PQconninfoFree};
+    if (!parsed || !has_plain_ports(parsed.get())) {
         return invalid(
             "the store's URL must be like postgresql://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, with only "
             "libpq's options, and with %40, %2F and %25 for any @, / and % in its parts");
     }
-    PQconninfoFree(parsed);
     return {};
 }
 

@@ -1,13 +1,13 @@
 #include "server/postgres/format.hpp"
 
+#include <array>
+
 namespace diorama::server::postgres {
 namespace {
 
 // Blobs are compressed already. What users name is bytea, because text cannot hold every string.
 constexpr const char* create_schema = R"(
 DO $schema$ BEGIN
-PERFORM pg_advisory_xact_lock(1145655122, 0);  -- "DIOR"
-IF EXISTS (SELECT FROM pg_tables WHERE schemaname = 'diorama') THEN RETURN; END IF;
 IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'diorama') THEN CREATE SCHEMA diorama; END IF;
 
 CREATE TABLE diorama.format (version bigint PRIMARY KEY);
@@ -96,8 +96,8 @@ CREATE FUNCTION diorama.images_in(refers_to text) RETURNS SETOF text LANGUAGE sq
 $$;
 END $schema$)";
 
-/// Raise it whenever an older release could misread what a newer one writes.
-constexpr std::uint64_t schema_format = 1;
+/// Add one whenever an older release could misread what a newer one writes, and never change one that is released.
+constexpr std::array all_steps{create_schema};
 
 constexpr const char* stamp_assets = R"(
 WITH change AS (
@@ -106,27 +106,44 @@ WITH change AS (
 stamped AS (UPDATE assets SET serial = (SELECT serial FROM change) WHERE serial IS NULL)
 UPDATE holdings SET serial = (SELECT serial FROM change) WHERE serial IS NULL)";
 
-Status check_schema_format(Connection& connection) {
+/// Fails with `unsupported` beyond `latest`.
+Result<std::size_t> read_format(Connection& connection, std::size_t latest) {
     DIORAMA_LET(tables, connection.run(Query{"SELECT tablename = 'format' FROM pg_tables WHERE schemaname = 'diorama' "
                                              "ORDER BY 1 DESC LIMIT 1"}));
-    if (tables.empty()) return Error{Errc::not_found, "the database holds no Diorama store"};
+    if (tables.empty()) return std::size_t{0};
     const Error foreign{Errc::damaged, "the database's schema diorama is not a Diorama store"};
     if (!first_column<bool>(tables[0])) return foreign;
-    DIORAMA_LET(versions, connection.run(Query{"SELECT version FROM format"}));
+    DIORAMA_LET(versions, connection.run(Query{"SELECT version FROM diorama.format WHERE version > 0"}));
     if (versions.size() != 1) return foreign;
-    const auto found = first_column<std::uint64_t>(versions[0]);
-    if (found == schema_format) return {};
+    const auto found = first_column<std::size_t>(versions[0]);
+    if (found <= latest) return found;
     return make_error(Errc::unsupported,
                       "the database has format {}, from a newer release, and this release reads up to format {}", found,
-                      schema_format);
+                      latest);
+}
+
+/// After a failure, closing the connection undoes it all.
+Status upgrade(Connection& connection, std::span<const char* const> steps) {
+    DIORAMA_TRY(connection.run(std::vector{Query{"BEGIN"}, take_lock(Lock::format)}));
+    // Another daemon may have had the lock first.
+    DIORAMA_LET(found, read_format(connection, steps.size()));
+    std::vector<Query> queries;
+    for (const char* step : steps.subspan(found)) queries.emplace_back(step);
+    queries.emplace_back("UPDATE diorama.format SET version = $1", steps.size());
+    queries.emplace_back("COMMIT");
+    DIORAMA_TRY(connection.run(queries));
+    return {};
 }
 
 }  // namespace
 
-Result<std::string> prepare_schema(const Database& database) {
+std::span<const char* const> format_steps() { return all_steps; }
+
+Result<std::string> prepare_schema(const Database& database, std::span<const char* const> steps) {
     DIORAMA_LET(connection, database.connect("start", database.options.silence_max));
-    if (database.options.create) DIORAMA_TRY(connection->run(Query{create_schema}));
-    DIORAMA_TRY(check_schema_format(*connection));
+    DIORAMA_LET(found, read_format(*connection, steps.size()));
+    if (found == 0 && !database.options.create) return Error{Errc::not_found, "the database holds no Diorama store"};
+    if (found < steps.size()) DIORAMA_TRY(upgrade(*connection, steps));
     DIORAMA_LET(keys, connection->run(Query{"SELECT key FROM cluster"}));
     if (keys.size() != 1) return Error{Errc::damaged, "the database has lost the cluster's key"};
     return first_column<std::string>(keys[0]);

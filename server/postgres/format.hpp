@@ -5,8 +5,19 @@
 
 namespace diorama::server::postgres {
 
-/// Makes the schema if the options allow it, checks its format, and returns the cluster's key.
-Result<std::string> prepare_schema(const Database& database);
+/// The statement at index N turns format N into the next, and a database with no store has format 0.
+std::span<const char* const> format_steps();
+
+/// Takes the steps that the database has yet to take, all or none. Returns the cluster's key.
+Result<std::string> prepare_schema(const Database& database, std::span<const char* const> steps = format_steps());
+
+enum class Lock : std::uint8_t { format, exclusive_work };
+
+/// It is held until the connection closes. The first number spells DIOR, to keep clear of other programs' locks.
+inline Query take_lock(Lock lock) {
+    static constexpr const char* sql = "SELECT pg_advisory_lock(1145655122, $1::integer)";
+    return Query{sql, lock};
+}
 
 /// Tells every member, on commit. It takes the lock that orders all changes, so it belongs last in a transaction.
 inline Query announce(store::Topic topic) {

@@ -43,9 +43,8 @@ public:
     Status await_members() override { return membership_.await_followers({}); }
 
     Status exclusively(const std::function<Status()>& work) override {
-        // The lock goes with the connection.
         DIORAMA_LET(connection, database_.connect("lock", database_.options.silence_max));
-        DIORAMA_TRY(connection->run(Query{"SELECT pg_advisory_lock(1145655122, 1)"}));
+        DIORAMA_TRY(connection->run(take_lock(Lock::exclusive_work)));
         return work();
     }
 

@@ -4,9 +4,6 @@
 #include <cerrno>
 #include <fstream>
 
-#include "server/store/files.hpp"
-#include "server/store/sqlite_store.hpp"
-
 namespace diorama::server::store {
 namespace {
 
@@ -49,14 +46,17 @@ CREATE TABLE holdings (token INTEGER NOT NULL, asset TEXT NOT NULL, PRIMARY KEY 
 CREATE INDEX holdings_by_asset ON holdings (asset);
 )";
 
+/// Add one whenever an older release could misread what a newer one writes, and never change one that is released.
+constexpr std::array all_steps{tables};
+
 Error foreign() { return {Errc::damaged, "it is not a Diorama store"}; }
 
 Status check_marks(std::uint32_t application, std::uint32_t version) {
     if (application != application_id || version == 0) return foreign();
-    if (version <= format_version) return {};
+    if (version <= all_steps.size()) return {};
     return make_error(Errc::unsupported,
                       "it has format {}, from a newer release, and this release reads up to format {}", version,
-                      format_version);
+                      all_steps.size());
 }
 
 std::uint32_t big_endian(std::string_view bytes) {
@@ -67,16 +67,26 @@ std::uint32_t big_endian(std::string_view bytes) {
 
 }  // namespace
 
-Status create_store_file(const std::filesystem::path& file) {
-    return create_whole(file, [](const std::filesystem::path& draft) -> Status {
-        DIORAMA_LET(connection, sqlite::Connection::open(draft, sqlite::Connection::Mode::create));
-        // The draft is synced as a whole, and needs no journal of its own.
-        // Each page of a record costs several system calls, so they are four times the usual size.
-        return connection->script(
-            fmt::format("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-                        "PRAGMA application_id = {}; PRAGMA user_version = {};{}",
-                        application_id, format_version, tables));
-    });
+std::span<const char* const> format_steps() { return all_steps; }
+
+Status upgrade(sqlite::Connection& connection, std::span<const char* const> steps) {
+    DIORAMA_LET(found, connection.values<std::uint32_t>("PRAGMA user_version"));
+    if (found.at(0) >= steps.size()) return {};
+    std::string script = "BEGIN IMMEDIATE;";
+    for (const char* step : steps.subspan(found[0])) script += fmt::format("{};", step);
+    auto status = connection.script(fmt::format("{} PRAGMA user_version = {}; COMMIT", script, steps.size()));
+    if (!status) connection.roll_back();
+    return status;
+}
+
+Result<std::unique_ptr<sqlite::Connection>> start_draft(const std::filesystem::path& draft) {
+    DIORAMA_LET(connection, sqlite::Connection::open(draft, sqlite::Connection::Mode::create));
+    // Each page of a record costs several system calls, so they are four times the usual size.
+    DIORAMA_TRY(connection->script(fmt::format(
+        "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA application_id = {}",
+        application_id)));
+    DIORAMA_TRY(upgrade(*connection));
+    return std::move(connection);
 }
 
 Status check_header(const std::filesystem::path& file) {

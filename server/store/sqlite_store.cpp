@@ -271,12 +271,13 @@ private:
 Result<std::unique_ptr<Connection>> connect_writer(const fs::path& file) {
     if (!is_taken(file)) {
         if (is_taken(file.string() + "-wal")) return Error{Errc::damaged, "it is missing, but its -wal file is there"};
-        DIORAMA_TRY(create_store_file(file));
+        DIORAMA_TRY(SqliteStore::write_file(file, [](Store&) { return Status{}; }));
     }
     DIORAMA_TRY(check_header(file));
     DIORAMA_LET(writer, Connection::open(file, Connection::Mode::write));
-    DIORAMA_TRY(check_format(*writer));
     DIORAMA_TRY(writer->script(writer_settings));
+    DIORAMA_TRY(upgrade(*writer));
+    DIORAMA_TRY(check_format(*writer));
     DIORAMA_LET(mode, writer->values<std::string>("PRAGMA journal_mode = WAL"));
     if (mode.at(0) != "wal") return Error{Errc::unavailable, "its file system cannot hold a write-ahead log"};
     // This opens the log, which a connection that only reads could not tidy away.
@@ -305,6 +306,14 @@ Result<std::unique_ptr<SqliteStore>> assemble(const fs::path& file, FolderLock l
 Result<std::unique_ptr<SqliteStore>> SqliteStore::open(const fs::path& folder) {
     DIORAMA_LET(lock, FolderLock::take(folder));
     return assemble(folder / file_name, std::move(lock), connect_writer(folder / file_name));
+}
+
+Status SqliteStore::write_file(const fs::path& file, const std::function<Status(Store&)>& fill) {
+    return create_whole(file, [&](const fs::path& draft) -> Status {
+        DIORAMA_LET(connection, start_draft(draft));
+        OpenStore store{draft, {}, std::move(connection)};
+        return fill(store);
+    });
 }
 
 Result<std::unique_ptr<SqliteStore>> SqliteStore::open_to_read(const fs::path& file) {

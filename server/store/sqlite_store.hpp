@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string_view>
 
 #include "server/store/store.hpp"
@@ -9,8 +10,6 @@
 namespace diorama::server::store {
 
 inline constexpr std::string_view file_name = "diorama.db";
-/// Raise it whenever an older release could misread what a newer one writes.
-inline constexpr std::uint32_t format_version = 1;
 
 class SqliteStore : public Store {
 public:
@@ -19,6 +18,8 @@ public:
     static Result<std::unique_ptr<SqliteStore>> open(const std::filesystem::path& folder);
     /// Opens a backup, or the file of a store that a daemon may be using. Commits fail.
     static Result<std::unique_ptr<SqliteStore>> open_to_read(const std::filesystem::path& file);
+    /// Makes a new file such as a backup, which `fill` commits to. The file appears only once it is whole.
+    static Status write_file(const std::filesystem::path& file, const std::function<Status(Store&)>& fill);
 
     /// Writes a copy, as of one moment, to a file that does not exist yet.
     virtual Status copy_to(const std::filesystem::path& file) = 0;

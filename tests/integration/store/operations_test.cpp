@@ -2,18 +2,13 @@
 #include <catch2/catch.hpp>
 #include <fstream>
 
-#include "tests/integration/store/scenes.hpp"
+#include "tests/integration/store/kept_store.hpp"
 
 namespace diorama::testing {
 namespace {
 
 namespace fs = std::filesystem;
 using Catch::Contains;
-
-std::string read_file(const fs::path& path) {
-    std::ifstream stream{path, std::ios::binary};
-    return {std::istreambuf_iterator<char>{stream}, {}};
-}
 
 /// Returns what the file then holds.
 std::string change_byte(const fs::path& path, std::size_t at, char value) {
@@ -43,6 +38,12 @@ TEST_CASE("a second daemon on the same folder is refused") {
     CHECK(second.status == 1);
     CHECK_THAT(second.err, Contains("another daemon is using the folder"));
     daemon.create_scene("lab");
+}
+
+TEST_CASE("a kept file opens with all that it held") {
+    const TempDir folder;
+    fs::copy(kept_store() / "diorama.db", folder.path());
+    expect_kept_store({"--data", folder.path()});
 }
 
 TEST_CASE("a store of a newer format is refused untouched") {
@@ -130,41 +131,6 @@ TEST_CASE("a damaged scene is named by verify and by the daemon and can be forke
     CHECK(nodes_of(daemon, "saved")[0]["name"] == "early");
     body_of(daemon.request("DELETE", "/v1/scenes/sick"));
     CHECK(dioramad({"verify", "--data", daemon.data_dir()}).status == 0);
-}
-
-// Every later release must pass this with the fixtures as they are. tests/fixtures/make-store says what they hold.
-TEST_CASE("a store of each format opens with all that it held") {
-    const fs::path fixture = fs::path{DIORAMA_SOURCE_DIR "/tests/fixtures"} / GENERATE("store-1", "store-2");
-    CAPTURE(fixture);
-    Daemon daemon{{"--retention-days", "36500"}};
-    REQUIRE(daemon.stop() == 0);
-    fs::copy(fixture / "diorama.db", daemon.data_dir(), fs::copy_options::overwrite_existing);
-    CHECK(dioramad({"verify", "--data", daemon.data_dir()}).status == 0);
-    daemon.start();
-
-    const auto expect = [&](const std::string& route, const char* file) {
-        // Later releases may add to a node, and take nothing away.
-        const auto differences = Json::diff(Json::parse(read_file(fixture / file)), body_of(daemon.get(route)));
-        for (const auto& difference : differences) {
-            INFO(route << ' ' << difference);
-            CHECK((difference["op"] == "add" && !difference["path"].get<std::string>().ends_with("/-")));
-        }
-    };
-    expect("/v1/scenes/lab/nodes", "nodes.json");
-    expect("/v1/scenes/lab/revisions/furnished/nodes", "furnished.json");
-    expect("/v1/scenes/lab/stats", "stats.json");
-    CHECK(daemon.metric("diorama_assets") == 4);
-    expect("/v1/scenes/lab/history", "history.json");
-    CHECK(nodes_of(daemon, "copy") == nodes_of(daemon, "lab"));
-
-    // The one is all records, and the other all checkpoint.
-    for (const auto* scene : {"lab", "copy"}) {
-        step(daemon, scene, 1);
-        const auto nodes = nodes_of(daemon, scene);
-        CHECK(named(nodes, "arm")["position"] == Json{5, 2, 3});
-        CHECK(named(nodes, "hand")["position"] == Json{0, 4, 0});
-        CHECK_NOTHROW(named(nodes, "drop"));
-    }
 }
 
 }  // namespace diorama::testing

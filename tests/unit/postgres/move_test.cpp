@@ -1,8 +1,10 @@
-// Moves that are refused or interrupted. tests/integration/store moves a furnished scene with the real command.
+// Moves and restores that are refused or interrupted. tests/integration/store moves a furnished scene with the real
+// command.
 #include "server/history/move.hpp"
 
 #include <catch2/catch.hpp>
 
+#include "server/history/copy.hpp"
 #include "server/store/sqlite_store.hpp"
 #include "tests/unit/postgres/cluster.hpp"
 #include "tests/unit/store/rig.hpp"
@@ -84,6 +86,34 @@ TEST_CASE_METHOD(Moving, "a scene is not moved while a daemon owns it or into th
     CHECK(daemon->claim(Rig::scene("lab").uid)->owner == daemon->self());
     CHECK_THAT(move_scene(*shared, *rig.store, "lab").error().message, Catch::Contains("is in use"));
     CHECK(has_all_of_it(*shared));
+}
+
+TEST_CASE_METHOD(Moving, "a restore that is interrupted shows nothing and can be run again") {
+    rig.journal.reset();
+    const Member tool{.role = MemberRole::tool};
+    CHECK_THAT(copy_store(*rig.store, *shared).error().message, Catch::Contains("is using the database"));
+    shared->join(tool, long_lease).value();
+    FaultyStore target{shared};
+    target.plan([](std::span<const Write> writes) { return writes.empty() ? Fault::none : Fault::after; });
+    CHECK_FALSE(copy_store(*rig.store, target));
+    CHECK(shared->read().value()->scenes()->size() == 1);
+    CHECK_FALSE(find_scene(*shared, "lab"));
+
+    shared->join(tool, long_lease).value();
+    copy_store(*rig.store, *shared).value();
+    CHECK(has_all_of_it(*shared));
+    CHECK(shared->census()->scenes.empty());
+    CHECK(copy_store(*rig.store, *shared).error().code == Errc::conflict);
+}
+
+TEST_CASE_METHOD(Moving, "a backup of a damaged database names the scene and leaves no file") {
+    rig.journal.reset();
+    move_scene(*rig.store, *shared, "lab").value();
+    database.sql(GENERATE("UPDATE diorama.parts SET blob = 'x' WHERE position = 2",
+                          "DELETE FROM diorama.parts WHERE position = 2", "UPDATE diorama.scenes SET head = head + 1"));
+    const testing::TempDir folder;
+    CHECK_THAT(back_up(*shared, folder.file("backup")).error().message, Catch::Contains(R"(scene "lab" is damaged)"));
+    CHECK(std::filesystem::is_empty(folder.path()));
 }
 
 }  // namespace diorama::server::store::samples

@@ -1,10 +1,13 @@
 // Opening a database, and what happens while it is away.
 #include <catch2/catch.hpp>
+#include <csignal>
 #include <future>
 
 #include "server/postgres/connection.hpp"
+#include "server/postgres/format.hpp"
 #include "tests/support/client/proxy.hpp"
 #include "tests/unit/postgres/cluster.hpp"
+#include "tests/unit/store/rig.hpp"
 
 namespace diorama::server::store::samples {
 namespace {
@@ -52,6 +55,28 @@ TEST_CASE_METHOD(Cluster, "a schema that this release cannot use is refused with
     CHECK_THAT(postgres::open_store(database.url()).error().message, Contains("not a Diorama store"));
 }
 
+TEST_CASE_METHOD(TwoMembers, "an upgrade of a database takes each missing step once or else none") {
+    const postgres::Database place{database.url(), patient, "upgrader"};
+    const auto released = postgres::format_steps();
+    std::vector<const char*> steps{released.begin(), released.end()};
+    steps.insert(steps.end(), {"UPDATE scenes SET name = name || '2'", "DROP TABLE nothing"});
+    const auto state = [&] { return database.sql("SELECT version, name FROM diorama.format, diorama.scenes"); };
+    CHECK_FALSE(postgres::prepare_schema(place, steps));
+    CHECK(state() == fmt::format("{}|lab", released.size()));
+
+    steps.back() = "UPDATE scenes SET name = name || '3'";
+    auto rival = std::async(std::launch::async, [&] { return postgres::prepare_schema(place, steps); });
+    CHECK(postgres::prepare_schema(place, steps).value() == first->cluster_key());
+    CHECK(rival.get());
+    CHECK(state() == fmt::format("{}|lab23", steps.size()));
+}
+
+TEST_CASE("a password that stands where the port should is not shown") {
+    const auto error = postgres::open_store("postgresql://127.0.0.1:hush/postgres").error();
+    CHECK(error.code == Errc::invalid_argument);
+    CHECK_THAT(error.message, !Contains("hush"));
+}
+
 TEST_CASE_METHOD(Cluster, "no error about a URL shows its password") {
     const auto [password, rest, cause] = GENERATE(table<const char*, const char*, const char*>({
         {"hush-hush", "", "password authentication failed"},
@@ -94,6 +119,72 @@ TEST_CASE_METHOD(Cluster, "no call waits for ever on a database that has gone si
     CHECK_THAT(store->commit(Writes{entry_at(1)}).error().message, Contains("timeout expired"));
     proxy.stall(false);
     CHECK(soon([&] { return store->commit(Writes{entry_at(1)}); }));
+}
+
+TEST_CASE_METHOD(Cluster, "a commit that is too large for the socket does not wait for ever on a frozen database") {
+    const auto store = impatient_owner_of_lab(database.url());
+    const pid_t backend =
+        std::stoi(database.sql("SELECT pid FROM pg_stat_activity WHERE application_name LIKE '% write'"));
+    const Writes large{Part{entry_at(1).key, 0, Blob(std::size_t{12} << 20U, 7)}};
+    REQUIRE(::kill(backend, SIGSTOP) == 0);
+    const auto outcome = store->commit(large);
+    ::kill(backend, SIGCONT);
+    CHECK_THAT(outcome.error().message, Contains("has not answered"));
+    CHECK(soon([&] { return store->commit(Writes{entry_at(1)}); }));
+}
+
+TEST_CASE_METHOD(Cluster,
+                 "a batch whose commit was in doubt is durable only once the standby has it and is there once") {
+    Metrics metrics;
+    const auto standby = database.add_standby();
+    const auto journal = Journal::start(join(), {}, metrics).value();
+    const auto scene = Rig::scene("lab");
+    journal->create(scene, nullptr).value();
+    auto open = OpenScene::open(*journal, scene).value();
+    open->settle().value();
+    const auto durable = open->status().durable_records;
+
+    standby->stop();
+    open->submit(R"([{"op": "create"}])");
+    const auto cancel = "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
+    CHECK(testing::wait_until([&] { return database.sql(cancel) == "t"; }));
+    CHECK_FALSE(open->settle());
+    const auto records = "SELECT count(*) FROM diorama.entries";
+    CHECK(database.sql(records) == std::to_string(durable + 1));
+    CHECK(open->status().durable_records == durable);
+
+    standby->start();
+    open->outlast_failures();
+    CHECK(testing::wait_until([&] { return standby->sql(records) == std::to_string(durable + 1); }));
+    const auto nodes = open->nodes();
+    open.reset();
+    CHECK(OpenScene::open(*journal, scene).value()->nodes() == nodes);
+}
+
+TEST_CASE_METHOD(Cluster, "a deletion that was in doubt brings no scene back and blocks no later commit") {
+    const auto member = join();
+    const auto other = join();
+    Metrics metrics;
+    const auto disk = std::make_shared<FaultyStore>(member);
+    const auto journal = Journal::start(disk, {}, metrics).value();
+    const auto scene = Rig::scene("lab");
+    journal->create(scene, nullptr).value();
+    disk->plan([made = false](std::span<const Write> writes) mutable {
+        if (writes.empty()) return Fault::none;
+        return std::exchange(made, true) ? Fault::before : Fault::after;
+    });
+    CHECK(unavailable(journal->remove(scene.uid)));
+
+    SECTION("another daemon has finished it") {
+        member->join({}, long_lease).value();
+        const auto epoch = other->read().value()->scene(scene.uid)->epoch;
+        other->commit(Writes{AtEpoch{scene.uid, epoch}, DropScene{scene.uid}}).value();
+    }
+    SECTION("another daemon has taken the name") { other->commit(Writes{SceneRow{yard, "lab"}}).value(); }
+    disk->plan({});
+    CHECK(journal->create(Rig::scene("next"), nullptr));
+    const auto row = other->read().value()->scene(scene.uid);
+    CHECK_FALSE((row && row->live));
 }
 
 TEST_CASE_METHOD(TwoMembers, "a transaction that was given up cannot land after the next one") {

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <map>
 
-#include "server/store/sqlite.hpp"
+#include "server/store/sqlite_format.hpp"
 #include "server/store/sqlite_store.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/unit/store/rows.hpp"
@@ -106,6 +106,42 @@ TEST_CASE("a file that this release cannot use is refused with the reason and le
     CHECK(error.code == code);
     CHECK_THAT(error.message, Contains(reason));
     CHECK(contents(folder.path()) == before);
+}
+
+TEST_CASE_METHOD(TwoScenesInSqlite, "an upgrade of a file takes each missing step once or else none") {
+    store.reset();
+    const auto connection = run_sql(folder.path() / file_name, "");
+    std::vector<const char*> steps{format_steps().begin(), format_steps().end()};
+    const auto format = [&] { return connection->values<std::size_t>("PRAGMA user_version")->at(0); };
+    const auto names = [&] { return *connection->values<std::string>("SELECT name FROM scenes ORDER BY name"); };
+
+    steps.insert(steps.end(), {"UPDATE scenes SET name = name || '2'", "DROP TABLE nothing"});
+    CHECK_FALSE(upgrade(*connection, steps));
+    CHECK(format() == format_steps().size());
+    steps.back() = "UPDATE scenes SET name = name || '3'";
+    CHECK(upgrade(*connection, steps));
+    CHECK(upgrade(*connection, steps));
+    CHECK(format() == steps.size());
+    CHECK(names() == std::vector<std::string>{"lab23", "yard23"});
+}
+
+// It fails if the tables are changed in place, and not by a new step.
+TEST_CASE("a kept file has rows in every table and once opened has the tables of a new one") {
+    const testing::TempDir kept;
+    const testing::TempDir fresh;
+    fs::copy(fs::path{DIORAMA_SOURCE_DIR "/tests/fixtures/store-1"} / file_name, kept.path());
+    const auto tables = *run_sql(kept.path() / file_name, "")
+                             ->values<std::string>("SELECT name FROM sqlite_schema WHERE type = 'table'");
+    for (const auto& table : tables) {
+        const auto sql = "SELECT count(*) FROM " + table;
+        CAPTURE(table);
+        CHECK(run_sql(kept.path() / file_name, "")->values<int>(sql.c_str())->at(0) > 0);
+    }
+    const auto schema = [](const testing::TempDir& folder) {
+        SqliteStore::open(folder.path()).value();
+        return *run_sql(folder.path() / file_name, "")->values<std::string>("SELECT sql FROM sqlite_schema ORDER BY 1");
+    };
+    CHECK(schema(kept) == schema(fresh));
 }
 
 TEST_CASE("a fault that only SQLite can find leaves the file and its log as they were") {
