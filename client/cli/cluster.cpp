@@ -8,7 +8,7 @@
 namespace diorama::cli {
 namespace {
 
-constexpr const char* member_columns = "{:>6}  {:<6}  {:<8}  {:>6}  {:>6}  {:<8}  {}";
+constexpr const char* member_columns = "{:<16}  {:<6}  {:<8}  {:>6}  {:>6}  {:<8}  {}";
 
 /// Throws if the answer has another form.
 void print_cluster(const nlohmann::json& cluster) {

@@ -98,6 +98,7 @@ Atlas::Located Atlas::locate_in_store(const Destination& to) {
     const auto found = look_up(store_, to.scene);
     if (!found && (found.error().code != Errc::not_found || !to.may_create)) return found.error();
     const MemberId owner = found ? MemberId{raw(found->owner)} : MemberId{};
+    if (owner == MemberId{} && found && found->wanted && tenure_.awaits_others()) return std::optional<Member>{};
     const std::scoped_lock lock{mutex_};
     return copy_of(owner == MemberId{} ? picture_.place() : picture_.find(owner));
 }

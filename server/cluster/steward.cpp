@@ -82,7 +82,9 @@ void Steward::on_picture(const Picture& picture) {
     const Directory* directory = directory_;
     if (directory == nullptr || !tenure_.check()) return;
     settle_strays(picture, *directory);
-    for (const std::string& scene : picture.orphans_for(tenure_.id())) take_over(scene);
+    if (!tenure_.awaits_others()) {
+        for (const std::string& scene : picture.orphans_for(tenure_.id())) take_over(scene);
+    }
 
     std::unique_lock lock{mutex_};
     const auto unloaded = std::exchange(unloaded_, {});

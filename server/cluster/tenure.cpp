@@ -10,6 +10,7 @@ namespace diorama::server {
 namespace {
 
 constexpr Uptime renewal_retry_time = std::chrono::milliseconds{100};
+constexpr Uptime rejoining_time_max = std::chrono::seconds{1};
 
 /// The steady clock stands still while the machine is suspended.
 Uptime uptime() {
@@ -65,6 +66,11 @@ Status Tenure::check() const {
     return term_.holds(uptime()) ? Status{} : lapsed();
 }
 
+bool Tenure::awaits_others() const {
+    const std::scoped_lock lock{mutex_};
+    return uptime() < others_due_;
+}
+
 Error Tenure::lapsed() const {
     return make_error(Errc::unavailable, "this daemon has stopped serving, because its lease ran out: {}",
                       failure_ ? failure_->message : "the database did not renew it in time");
@@ -77,11 +83,13 @@ store::Member Tenure::describe() const {
 Status Tenure::join() {
     const Uptime asked_at = uptime();
     DIORAMA_LET(id, store_.join(describe(), lease_));
-    if (id_.exchange(MemberId{raw(id)}) != MemberId{}) spdlog::info("joined the cluster again, as member {}", raw(id));
+    const bool again = id_.exchange(MemberId{raw(id)}) != MemberId{};
+    if (again) spdlog::info("joined the cluster again, as member {}", raw(id));
     has_news_ = draining_;
     const std::scoped_lock lock{mutex_};
     term_.begin(asked_at);
     phase_ = Phase::holding;
+    if (again) others_due_ = uptime() + std::min<Uptime>(lease_ / 3, rejoining_time_max);
     return {};
 }
 

@@ -39,6 +39,8 @@ public:
     Status check() const;
     /// The same, and it is willing to own more scenes.
     [[nodiscard]] bool takes_scenes() const { return role_ == ClusterRole::owner && !draining_ && check(); }
+    /// After an outage of the database, the first member to come back would otherwise be given every orphan.
+    [[nodiscard]] bool awaits_others() const;
     [[nodiscard]] bool draining() const { return draining_; }
     [[nodiscard]] MemberId id() const { return id_; }
     [[nodiscard]] std::chrono::milliseconds lease() const { return lease_; }
@@ -69,6 +71,7 @@ private:
     mutable std::mutex mutex_;
     LeaseTerm term_;
     Phase phase_ = Phase::outside;
+    Uptime others_due_{};
     std::optional<Error> failure_;
 
     Pool renewer_{1};
