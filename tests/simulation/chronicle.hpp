@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <diorama/commands.hpp>
 #include <diorama/scene_info.hpp>
 
 #include "tests/simulation/model.hpp"
@@ -16,6 +17,11 @@ struct Version {
     Version* previous = nullptr;
     /// An action, a clip or a timer has been started by now.
     bool scheduled = false;
+    /// The actions, clips and timers that the server had, as list_work() gives them.
+    std::string work{};
+    /// Who would get the previous version back by sending `way_back` next. Empty if that is not certain.
+    std::string reversible_by{};
+    op::Any way_back{};
     /// Someone has been told that it is durable.
     bool promised = false;
     bool lost = false;

@@ -123,6 +123,17 @@ Difference compare_server(const Model& model, protocol::Scene& scene) {
     return std::nullopt;
 }
 
+std::string list_work(const server::SchedulerChanges& whole) {
+    std::vector<std::string> names;
+    const auto name = [&](std::string_view kind, auto id) { names.push_back(fmt::format("{} {}", kind, raw(id))); };
+    for (const auto& action : whole.actions.started) name("action", action.serial);
+    for (const auto& clip : whole.clips.added) name("clip", clip->id);
+    for (const auto& playback : whole.clips.played) name(playback.ended ? "ended" : "playing", playback.clip);
+    for (const auto& timer : whole.timers.added) name("timer", timer->id);
+    std::ranges::sort(names);
+    return fmt::format("{}", fmt::join(names, ", "));
+}
+
 void settle_doubts(Forecast& forecast, protocol::Scene& scene) {
     for (const auto* doubts : {&forecast.rounded, &forecast.unknown_poses}) {
         const bool unknown = doubts == &forecast.unknown_poses;

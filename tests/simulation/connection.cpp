@@ -7,11 +7,7 @@ namespace diorama::simulation {
 Connection::Connection(World& world, Receiver client, server::Gauge& backlogs, const Accept& accept)
     : world_{world},
       up_{world,
-          {"the server, from " + client.name + ",",
-           [this](Bytes frame) {
-               if (!outbox_->closed()) session_->on_frame(frame, {});
-           },
-           [this] { end_session(); }}},
+          {"the server, from " + client.name + ",", [this](Bytes frame) { serve(frame); }, [this] { end_session(); }}},
       down_{world, std::move(client)},
       outbox_{std::make_shared<server::Outbox>(backlogs, [this] { write_later(10us); })},
       session_{accept(outbox_)} {}
@@ -19,6 +15,20 @@ Connection::Connection(World& world, Receiver client, server::Gauge& backlogs, c
 void Connection::hang_up() {
     down_.abandon();
     up_.end();
+}
+
+void Connection::count_delta() {
+    if (++deltas_ <= acknowledged_ + world_.plan.remembered.window_deltas) return;
+    world_.fail("the server sent delta {} of a connection, having heard of only {}", deltas_, acknowledged_);
+}
+
+void Connection::serve(Bytes frame) {
+    if (outbox_->closed()) return;
+    // So that batches are not decoded twice.
+    constexpr std::size_t acknowledgement_bytes_max = 64;
+    const auto received = frame.size() <= acknowledgement_bytes_max ? read_as<protocol::Received>(frame) : std::nullopt;
+    if (received) acknowledged_ = received->deltas;
+    session_->on_frame(frame, {});
 }
 
 void Connection::close() {

@@ -17,6 +17,8 @@ public:
     // The client's end.
     void send(const protocol::Frame& frame) { up_.write(frame.bytes()); }
     void hang_up();
+    /// A whole delta has arrived. It must lie within the window of what the server has been told.
+    void count_delta();
 
     // The server's end.
     /// What the server has sent still arrives.
@@ -31,6 +33,7 @@ public:
     void fall_silent();
 
 private:
+    void serve(Bytes frame);
     void write_later(Duration delay);
     /// Returns true if the outbox may have more.
     bool write_some();
@@ -42,6 +45,8 @@ private:
     std::shared_ptr<server::Outbox> outbox_;
     std::unique_ptr<server::FrameHandler> session_;
     bool writing_ = false;
+    std::uint64_t deltas_ = 0;
+    std::uint64_t acknowledged_ = 0;
 };
 
 }  // namespace diorama::simulation

@@ -35,7 +35,10 @@ void Historian::restore() {
         witness.expect_restore(nullptr);
         return receipt;
     };
-    daemon_.with_scene([restore](server::SceneOwner& owner) { owner.write(restore, [](const Result<Receipt>&) {}); });
+    const auto durable = [&ledger = ledger_](const Result<Receipt>& receipt) {
+        if (receipt) ledger.promise(receipt->revision);
+    };
+    daemon_.with_scene([restore, durable](server::SceneOwner& owner) { owner.write(restore, durable); });
 }
 
 }  // namespace diorama::simulation

@@ -7,8 +7,8 @@ namespace diorama::simulation {
 
 class Historian {
 public:
-    Historian(World& world, Disk& disk, Witness& witness, Daemon& daemon)
-        : world_{world}, mount_{disk, false}, witness_{witness}, daemon_{daemon} {}
+    Historian(World& world, Disk& disk, Ledger& ledger, Witness& witness, Daemon& daemon)
+        : world_{world}, mount_{disk, false}, ledger_{ledger}, witness_{witness}, daemon_{daemon} {}
 
     /// Rebuilds the oldest record that is kept, and one other.
     void check_history();
@@ -26,6 +26,7 @@ private:
 
     World& world_;
     Disk::Mount mount_;
+    Ledger& ledger_;
     Witness& witness_;
     Daemon& daemon_;
 };

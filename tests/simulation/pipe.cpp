@@ -2,8 +2,6 @@
 
 #include <boost/core/demangle.hpp>
 
-#include "protocol/codec/wire.hpp"
-
 namespace diorama::simulation {
 namespace {
 

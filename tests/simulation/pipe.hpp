@@ -4,11 +4,20 @@
 #include <span>
 
 #include "client/cpp/transport/frame_splitter.hpp"
+#include "protocol/codec/wire.hpp"
 #include "tests/simulation/world.hpp"
 
 namespace diorama::simulation {
 
 using Bytes = std::span<const std::uint8_t>;
+
+/// Nothing if it is another message.
+template <class Wanted>
+std::optional<Wanted> read_as(Bytes frame) {
+    auto message = protocol::decode(frame);
+    auto* const wanted = message ? std::get_if<Wanted>(&*message) : nullptr;
+    return wanted == nullptr ? std::nullopt : std::optional{std::move(*wanted)};
+}
 
 struct Receiver {
     /// For the trace.

@@ -9,6 +9,7 @@ constexpr std::uint64_t large_interval = 50;
 void shrink_limits(Plan& plan, Random& random) {
     if (!random.one_in(3)) plan.remembered.moves = 2 + random.below(14);
     if (random.one_in(4)) plan.remembered.event_bytes = random.below(600);
+    if (!random.one_in(4)) plan.remembered.window_deltas = static_cast<std::uint32_t>(1 + random.below(6));
     if (!random.one_in(4)) plan.journal.checkpoint_floor_bytes = 4000 + random.below(40'000);
     if (random.one_in(2)) plan.journal.retention.bytes = 8000 + random.below(60'000);
     if (random.one_in(4)) plan.journal.lag_bytes = 500 + random.below(4000);

@@ -38,9 +38,13 @@ void ReplicaCheck::fail(std::string_view problem) {
     world_.fail("at revision {}, the replica of {} {}", raw(core_.replica().revision()), options_.user, problem);
 }
 
-void ReplicaCheck::on_view_answered(bool granted) {
-    views_.erase(views_.begin() + (granted ? 0 : 1));
-    if (granted) world_.tally.add(Sighting::view_change);
+void ReplicaCheck::on_view_answered(const std::vector<NodeId>& roots, bool granted) {
+    const auto asked = std::find(views_.begin() + 1, views_.end(), roots);
+    if (asked == views_.end()) return fail("was answered twice about a view");
+    if (!granted) return static_cast<void>(views_.erase(asked));
+    views_.front() = roots;
+    views_.erase(asked);
+    world_.tally.add(Sighting::view_change);
 }
 
 void ReplicaCheck::on_welcome(protocol::Epoch epoch) { epoch_ = epoch; }

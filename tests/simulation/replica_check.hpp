@@ -13,9 +13,9 @@ public:
     ReplicaCheck(World& world, const Chronicle& chronicle, client::Core& core, const ClientOptions& options,
                  bool reports);
 
-    /// Views are asked for, and granted, in order.
+    /// Views are granted in order, but a refusal can pass a grant that waits for its delta.
     void on_view_asked(std::vector<NodeId> roots) { views_.push_back(std::move(roots)); }
-    void on_view_answered(bool granted);
+    void on_view_answered(const std::vector<NodeId>& roots, bool granted);
     void on_welcome(protocol::Epoch epoch);
     void on_delta(const client::Update& update);
     /// No part of a delta may show.

@@ -52,9 +52,9 @@ private:
     void begin() {
         const Plan& plan = world_.plan;
         const bool manual = plan.settings.clock == ClockKind::manual;
-        world_.note("seed {}: a {} clock at {} Hz, and a memory of {} moves and {} bytes of events",
+        world_.note("seed {}: a {} clock at {} Hz, a window of {}, and a memory of {} moves and {} bytes of events",
                     world_.options.seed, manual ? "manual" : "real-time", plan.settings.tick_rate,
-                    plan.remembered.moves, plan.remembered.event_bytes);
+                    plan.remembered.window_deltas, plan.remembered.moves, plan.remembered.event_bytes);
         world_.tally.add(manual ? Sighting::manual_clock : Sighting::realtime_clock);
         daemon_.found();
         if (plan.large) write_ballast();
@@ -97,14 +97,21 @@ private:
         if (random_.one_in(150)) historian_.restore();
         const bool transient = random_.one_in(8);
         user->submit(transient ? workload.transient_batch() : workload.batch(), transient);
+        if (world_.plan.undoes && random_.one_in(10)) think_again(*user);
         if (random_.one_in(120)) user->leave();
+    }
+
+    /// With no other revision between, the model knows what these must do.
+    void think_again(User& user) {
+        user.submit({op::Undo{}}, false);
+        if (random_.one_in(2)) user.submit({op::Redo{}}, false);
     }
 
     void strike() {
         if (Connection* const connection = random_.pick(present_)->connection()) {
             if (world_.strikes(Fault::disconnect, 14)) connection->cut();
             if (world_.strikes(Fault::half_open, 40)) connection->cut_half_open();
-            if (world_.strikes(Fault::stall, 50)) connection->stall(random_.between(50ms, 1200ms));
+            if (world_.strikes(Fault::stall, 20)) connection->stall(random_.between(50ms, 600ms));
             if (world_.strikes(Fault::silence, 300)) connection->fall_silent();
         }
         if (world_.strikes(Fault::network_outage, 120)) {
@@ -167,7 +174,7 @@ private:
     Ledger ledger_{world_, chronicle_, disk_};
     Witness witness_{world_, chronicle_, ledger_};
     Daemon daemon_{world_, disk_, witness_};
-    Historian historian_{world_, disk_, witness_, daemon_};
+    Historian historian_{world_, disk_, ledger_, witness_, daemon_};
     std::deque<User> users_;
     /// One that closes gives its place to a new one.
     std::vector<User*> present_;

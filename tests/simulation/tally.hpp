@@ -16,12 +16,12 @@ BOOST_DEFINE_ENUM_CLASS(Fault, delay, split_frame, stall, silence, disconnect, h
                         failed_commit_that_was_made, failed_read, store_outage, crash, restart)
 
 BOOST_DEFINE_ENUM_CLASS(Sighting, manual_clock, realtime_clock, batch_applied, batch_refused, batch_transient,
-                        batch_repeated, batch_applied_anew, tick, tied_nodes_destroyed, restore, delta_plain,
-                        delta_packed, delta_quantised, delta_of_subtrees, delta_at_a_rate, delta_under_predictions,
-                        delta_in_chunks, node_left, node_destroyed, event_delivered, events_missed, view_change,
-                        merged_catch_up, resume, resume_at_the_edge, resume_past_the_edge, resync, new_epoch,
-                        journal_lag, checkpoint, prune, crash_in_commit, revision_lost, reload_after_idling,
-                        history_rebuilt)
+                        batch_repeated, batch_applied_anew, tick, tied_nodes_destroyed, restore, undo_foreseen,
+                        delta_plain, delta_packed, delta_quantised, delta_of_subtrees, delta_at_a_rate,
+                        delta_under_predictions, delta_in_chunks, node_left, node_destroyed, event_delivered,
+                        events_missed, view_change, merged_catch_up, resume, resume_at_the_edge, resume_past_the_edge,
+                        resync, new_epoch, journal_lag, checkpoint, prune, crash_in_commit, revision_lost,
+                        reload_after_idling, history_rebuilt)
 
 inline constexpr std::size_t fault_kinds = boost::mp11::mp_size<boost::describe::describe_enumerators<Fault>>::value;
 

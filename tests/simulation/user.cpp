@@ -1,18 +1,6 @@
 #include "tests/simulation/user.hpp"
 
-#include "protocol/codec/wire.hpp"
-
 namespace diorama::simulation {
-namespace {
-
-template <class Wanted>
-std::optional<Wanted> read_as(Bytes frame) {
-    auto message = protocol::decode(frame);
-    auto* const wanted = message ? std::get_if<Wanted>(&*message) : nullptr;
-    return wanted == nullptr ? std::nullopt : std::optional{std::move(*wanted)};
-}
-
-}  // namespace
 
 User::User(World& world, const Chronicle& chronicle, Ledger& ledger, Daemon& daemon, ClientOptions options)
     : world_{world},
@@ -70,9 +58,9 @@ void User::sync() {
 }
 
 void User::set_view(const std::vector<NodeId>& roots) {
-    const auto done = [this](const Status& granted) {
+    const auto done = [this, roots](const Status& granted) {
         --open_requests_;
-        check_.on_view_answered(static_cast<bool>(granted));
+        check_.on_view_answered(roots, static_cast<bool>(granted));
     };
     if (!core_.set_view({roots.begin(), roots.end()}, done)) return;
     ++open_requests_;
@@ -115,10 +103,11 @@ void User::on_frame(Bytes frame) {
     }
     core_.on_frame(frame, world_.loop.now());
     const bool whole = deliver_notices();
+    if (whole && connection_ != nullptr) connection_->count_delta();
     act();
 
     const bool mid_delta = world_.plan.large && !whole && connection_ != nullptr && read_as<protocol::Delta>(frame);
-    if (mid_delta && world_.strikes(check_.filled() ? Fault::cut_in_later_snapshot : Fault::cut_in_first_snapshot, 6)) {
+    if (mid_delta && world_.strikes(check_.filled() ? Fault::cut_in_later_snapshot : Fault::cut_in_first_snapshot, 3)) {
         on_lost();
     }
 }

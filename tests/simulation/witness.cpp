@@ -1,8 +1,23 @@
 #include "tests/simulation/witness.hpp"
 
+#include <algorithm>
+
 #include "tests/simulation/comparison.hpp"
 
 namespace diorama::simulation {
+namespace {
+
+/// But for the order of siblings, which is no property.
+bool same_nodes(const Model& left, const Model& right) {
+    return std::ranges::equal(left.nodes, right.nodes, [](const auto& one, const auto& other) {
+        if (one.first != other.first || one.second == other.second) return one.first == other.first;
+        ModelNode reordered = *one.second;
+        reordered.children = other.second->children;
+        return reordered == *other.second;
+    });
+}
+
+}  // namespace
 
 bool Witness::matches(const Model& model, server::Authority& scene, std::string_view when) {
     auto difference = compare_server(model, scene.scene());
@@ -13,6 +28,14 @@ bool Witness::matches(const Model& model, server::Authority& scene, std::string_
         world_.fail("{}, revision {} differs from the model: {}", when, raw(scene.revision()), *difference);
     }
     return !difference;
+}
+
+bool Witness::is_again(const Version& version, server::Authority& scene, std::string_view when) {
+    if (const std::string work = list_work(scene.scheduler().whole()); work != version.work) {
+        world_.fail("{}, revision {} has [{}], not [{}]", when, raw(scene.revision()), work, version.work);
+        return false;
+    }
+    return matches(version.model, scene, when);
 }
 
 void Witness::on_recovered(server::Authority& scene) {
@@ -28,7 +51,7 @@ void Witness::on_recovered(server::Authority& scene) {
     if (chronicle_.head().revision != recovered) {
         return world_.fail("the scene was loaded at revision {}, which is not in its past", raw(recovered));
     }
-    matches(chronicle_.head().model, scene, "after loading");
+    is_again(chronicle_.head(), scene, "after loading");
 }
 
 const Version* Witness::check_rebuilt(server::Authority& scene) {
@@ -38,7 +61,7 @@ const Version* Witness::check_rebuilt(server::Authority& scene) {
         return nullptr;
     }
     world_.tally.add(Sighting::history_rebuilt);
-    return matches(version->model, scene, "in history") ? version : nullptr;
+    return is_again(*version, scene, "in history") ? version : nullptr;
 }
 
 void Witness::on_start(server::Authority& scene) {
@@ -64,7 +87,7 @@ void Witness::on_answer(server::Authority& scene, const server::BatchOrigin& ori
     }
     world_.tally.add(origin.transient ? Sighting::batch_transient : Sighting::batch_applied);
     for (const Command& command : *batch) world_.tally.add(command);
-    accepted_.emplace(Accepted{std::move(id), *answer, std::move(forecast)});
+    accepted_.emplace(Accepted{std::move(id), *answer, std::move(forecast), !origin.transient && origin.gesture == 0});
 }
 
 void Witness::check_refusal(const BatchId& id, const Batch& batch, const Forecast& forecast, const Error& error) {
@@ -92,6 +115,7 @@ void Witness::on_revision(server::Authority& scene) {
         follow_batch(scene, *accepted, next);
     } else if (restoring_ != nullptr) {
         follow_restore(next);
+        is_again({.model = next.model, .work = restoring_->work}, scene, "after a restore");
     } else {
         follow_the_servers_own(scene, next);
     }
@@ -100,23 +124,41 @@ void Witness::on_revision(server::Authority& scene) {
 }
 
 void Witness::follow_batch(server::Authority& scene, Accepted& accepted, Version& next) {
-    auto& [id, receipt, forecast] = accepted;
+    auto& [id, receipt, forecast, whole_step] = accepted;
     world_.note("revision {} is batch {} of {}", raw(next.revision), id.sequence, id.user);
     for (Event& event : forecast.events) {
         event.revision = next.revision;
         event.author = id.user;
     }
     if (forecast.events != next.events) world_.fail("revision {} has the wrong events", raw(next.revision));
-    if (forecast.unknown) {
-        adopt(forecast.model, scene.scene());
-    } else if (receipt.revision != next.revision || receipt.created != forecast.created ||
-               receipt.entities != forecast.entities) {
+    if (forecast.unknown) return follow_undo(scene, accepted, next);
+    if (receipt.revision != next.revision || receipt.created != forecast.created ||
+        receipt.entities != forecast.entities) {
         world_.fail("batch {} of {} has the wrong receipt", id.sequence, id.user);
     }
     settle_doubts(forecast, scene.scene());
     next.model = std::move(forecast.model);
     next.scheduled = forecast.schedules;
     ever_tied_.insert(next.model.tied.begin(), next.model.tied.end());
+    // Ties are outside undo, and a batch that changes nothing is no step.
+    if (whole_step && ever_tied_.empty() && !same_nodes(next.model, chronicle_.head().model)) {
+        next.reversible_by = id.user;
+        next.way_back = op::Undo{};
+    }
+}
+
+void Witness::follow_undo(server::Authority& scene, Accepted& accepted, Version& next) {
+    const Version& head = chronicle_.head();
+    const op::Any& sent = ledger_.find(accepted.id)->front().op;
+    next.model = head.model;
+    if (head.reversible_by != accepted.id.user || head.way_back.index() != sent.index()) {
+        return adopt(next.model, scene.scene());
+    }
+    world_.tally.add(Sighting::undo_foreseen);
+    if (!accepted.receipt.skipped.empty()) world_.fail("revision {} skips what nobody else wrote", raw(next.revision));
+    next.model.nodes = head.previous->model.nodes;
+    next.reversible_by = accepted.id.user;
+    next.way_back = std::holds_alternative<op::Undo>(sent) ? op::Any{op::Redo{}} : op::Any{op::Undo{}};
 }
 
 void Witness::follow_restore(Version& next) const {
@@ -142,6 +184,7 @@ void Witness::follow_the_servers_own(server::Authority& scene, Version& next) {
 
 void Witness::record(server::Authority& scene, Version next) {
     next.scheduled |= chronicle_.head().scheduled;
+    next.work = list_work(scene.scheduler().whole());
     matches(next.model, scene, "on the server");
     if (const Version* const earlier = chronicle_.find(next.revision)) {
         matches(earlier->model, scene, "under a number that was used before");

@@ -32,13 +32,18 @@ private:
         BatchId id;
         Receipt receipt;
         Forecast forecast;
+        /// It is neither transient nor part of a gesture.
+        bool whole_step = false;
     };
 
     void check_refusal(const BatchId& id, const Batch& batch, const Forecast& forecast, const Error& error);
     void follow_batch(server::Authority& scene, Accepted& accepted, Version& next);
+    void follow_undo(server::Authority& scene, Accepted& accepted, Version& next);
     void follow_restore(Version& next) const;
     void follow_the_servers_own(server::Authority& scene, Version& next);
     bool matches(const Model& model, server::Authority& scene, std::string_view when);
+    /// For a scene that has come back from the store.
+    bool is_again(const Version& version, server::Authority& scene, std::string_view when);
     void record(server::Authority& scene, Version next);
 
     World& world_;

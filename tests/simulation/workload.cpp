@@ -42,7 +42,7 @@ Batch Workload::ballast() {
 }
 
 Batch Workload::batch() {
-    if (plan_.undoes && random_.one_in(7)) return {random_.one_in(3) ? Command{op::Redo{}} : Command{op::Undo{}}};
+    if (plan_.undoes && random_.one_in(10)) return {random_.one_in(3) ? Command{op::Redo{}} : Command{op::Undo{}}};
     Batch commands(1 + random_.below(4));
     for (Command& each : commands) each = command();
     return commands;

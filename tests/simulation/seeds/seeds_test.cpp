@@ -37,7 +37,7 @@ TEST_CASE("every promise holds under every fault") {
     for (Options options; options.seed <= seeds; ++options.seed) {
         INFO("replay: " << replay_command(options));
         const Outcome outcome = simulate(options);
-        REQUIRE(outcome.failure.value_or("") == "");
+        CHECK(outcome.failure.value_or("") == "");
         tally.add(outcome.tally);
     }
     if (seeds >= covering_seeds) CHECK(tally.never() == std::vector<std::string>{});
