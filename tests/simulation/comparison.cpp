@@ -126,7 +126,8 @@ Difference compare_server(const Model& model, protocol::Scene& scene) {
 std::string list_work(const server::SchedulerChanges& whole) {
     std::vector<std::string> names;
     const auto name = [&](std::string_view kind, auto id) { names.push_back(fmt::format("{} {}", kind, raw(id))); };
-    for (const auto& action : whole.actions.started) name("action", action.serial);
+    // A restore numbers its actions afresh.
+    for (const auto& action : whole.actions.started) name("action on", action.node);
     for (const auto& clip : whole.clips.added) name("clip", clip->id);
     for (const auto& playback : whole.clips.played) name(playback.ended ? "ended" : "playing", playback.clip);
     for (const auto& timer : whole.timers.added) name("timer", timer->id);
