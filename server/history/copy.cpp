@@ -157,9 +157,11 @@ Status copy_store(store::Store& from, store::Store& to) {
     DIORAMA_LET(unveiling, tokens_of(*snapshot, scene_ids, asset_ids));
     unveiling.insert(unveiling.end(), scenes.begin(), scenes.end());
     DIORAMA_TRY(to.commit(unveiling));
-    // Or else the first daemon would load every one of them.
-    const std::vector<store::SceneUid> owned{scene_ids.begin(), scene_ids.end()};
-    return to.shared() ? to.shared()->release(owned, false) : Status{};
+    // If this fails, the first daemon loads the scenes without being asked.
+    if (auto* shared = to.shared()) {
+        static_cast<void>(shared->release(std::vector<store::SceneUid>{scene_ids.begin(), scene_ids.end()}, false));
+    }
+    return {};
 }
 
 }  // namespace diorama::server

@@ -142,7 +142,11 @@ std::span<const char* const> format_steps() { return all_steps; }
 Result<std::string> prepare_schema(const Database& database, std::span<const char* const> steps) {
     DIORAMA_LET(connection, database.connect("start", database.options.silence_max));
     DIORAMA_LET(found, read_format(*connection, steps.size()));
-    if (found == 0 && !database.options.create) return Error{Errc::not_found, "the database holds no Diorama store"};
+    if (found < steps.size() && !database.options.create) {
+        if (found == 0) return Error{Errc::not_found, "the database holds no Diorama store"};
+        return make_error(Errc::unsupported, "the database has the older format {}; a daemon upgrades it as it starts",
+                          found);
+    }
     if (found < steps.size()) DIORAMA_TRY(upgrade(*connection, steps));
     DIORAMA_LET(keys, connection->run(Query{"SELECT key FROM cluster"}));
     if (keys.size() != 1) return Error{Errc::damaged, "the database has lost the cluster's key"};

@@ -12,7 +12,7 @@ struct Options {
     std::chrono::milliseconds silence_max = std::chrono::seconds{10};
     /// How often to look for changes whose notices were lost.
     std::chrono::milliseconds poll_interval{500};
-    /// Without it, a database that holds no store is `not_found`.
+    /// Without it, a database that holds no store is `not_found`, and one of an older format is `unsupported`.
     bool create = true;
 };
 

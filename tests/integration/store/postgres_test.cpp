@@ -73,12 +73,32 @@ TEST_CASE("scenes move to a database and back with their history and assets and 
         fails({"move", "lab", "--from", from, "--to", to}, R"(no scene is named "lab")");
     };
     move_both(data, database.url());
+    CHECK(database.sql("SELECT count(*) FROM diorama.holdings") == "4");
     SECTION("there") { expect_kept_store({"--store", database.url()}); }
     SECTION("and back") {
         move_both(database.url(), folder.file("new"));
         CHECK(database.sql("SELECT count(*) FROM diorama.parts") == "0");
         expect_kept_store({"--data", folder.file("new")});
     }
+}
+
+TEST_CASE("a scene moves into a running cluster and out again once it is unloaded") {
+    Daemon alone;
+    alone.create_scene("lab");
+    alone.apply("lab", R"([{"op": "create", "name": "arm"}])");
+    const Postgres database;
+    const Daemon member{{"--store", database.url(), "--idle-unload", "0.2"}};
+    fails({"move", "lab", "--from", alone.data_dir(), "--to", database.url()}, "another daemon is using the folder");
+    REQUIRE(alone.stop() == 0);
+
+    succeeds({"move", "lab", "--from", alone.data_dir(), "--to", database.url()});
+    member.apply("lab", R"([{"op": "create", "name": "hand", "parent": "arm"}])");
+    const auto nodes = nodes_of(member, "lab");
+    REQUIRE(wait_until([&] { return database.sql("SELECT owner IS NULL FROM diorama.scenes") == "t"; }));
+    succeeds({"move", "lab", "--from", database.url(), "--to", alone.data_dir()});
+    CHECK(member.get("/v1/scenes/lab/nodes").status == 404);
+    alone.start();
+    CHECK(nodes_of(alone, "lab") == nodes);
 }
 
 TEST_CASE("a backup of a database restores to a folder and to another database") {

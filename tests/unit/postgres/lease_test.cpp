@@ -110,6 +110,18 @@ TEST_CASE_METHOD(TwoMembers, "of those who race for a scene one wins and no appe
     CHECK(second->read().value()->scene(lab)->head == acknowledged);
 }
 
+TEST_CASE_METHOD(TwoMembers, "an append that meets a takeover half done waits for it and is fenced") {
+    const auto takeover = postgres::Connection::open(database.url(), "takeover", testing::patience).value();
+    takeover
+        ->run(std::vector{postgres::Query{"BEGIN"}, postgres::Query{"UPDATE scenes SET owner = $1", second->self()}})
+        .value();
+    auto append = std::async(std::launch::async, [&] { return first->commit(Writes{entry_at(1)}); });
+    CHECK(testing::wait_until([&] { return database.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") == "1"; }));
+    takeover->run(postgres::Query{"COMMIT"}).value();
+    CHECK(fenced(append.get()));
+    CHECK(journal_of(lab).empty());
+}
+
 TEST_CASE_METHOD(TwoMembers, "an owner that freezes while it holds a lock does not hold up the takeover") {
     const auto tag = database.sql(fmt::format("SELECT tag FROM diorama.members WHERE id = {}", raw(first->self())));
     const auto frozen =

@@ -65,6 +65,8 @@ TEST_CASE_METHOD(TwoMembers, "an upgrade of a database takes each missing step o
     CHECK(state() == fmt::format("{}|lab", released.size()));
 
     steps.back() = "UPDATE scenes SET name = name || '3'";
+    const postgres::Database only_to_read{database.url(), {.create = false}, "reader"};
+    CHECK_THAT(postgres::prepare_schema(only_to_read, steps).error().message, Contains("older format"));
     auto rival = std::async(std::launch::async, [&] { return postgres::prepare_schema(place, steps); });
     CHECK(postgres::prepare_schema(place, steps).value() == first->cluster_key());
     CHECK(rival.get());
