@@ -17,6 +17,7 @@ tags:
   - {name: history, description: See history.md}
   - {name: tokens, description: See security.md}
   - {name: testing, description: See testkit.md. Those under /v1/faults exist only with --faults}
+  - {name: cluster, description: See cluster.md. A daemon that is in none answers conflict}
   - {name: daemon, description: The daemon itself}
 
 paths:
@@ -543,6 +544,8 @@ paths:
       operationId: stall
       tags: [testing]
       summary: Hold the frames of every connection
+      parameters:
+        - {name: from, in: query, schema: {type: string, enum: [both, server], default: both}}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Faults"}}}}
         default: {$ref: "#/components/responses/Refusal"}
@@ -552,6 +555,22 @@ paths:
       summary: Let them go
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Faults"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/cluster:
+    get:
+      operationId: getCluster
+      tags: [cluster]
+      summary: List the members, and the scenes of each
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/cluster/drain:
+    post:
+      operationId: drain
+      tags: [cluster]
+      summary: Hand this daemon's scenes to the other members
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Drained"}}}}
         default: {$ref: "#/components/responses/Refusal"}
   /v1:
     get:
@@ -566,6 +585,15 @@ paths:
       operationId: getHealth
       tags: [daemon]
       summary: Learn whether the daemon serves
+      security: []
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [daemon]
+      summary: Learn whether the daemon should be sent clients
       security: []
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
@@ -998,6 +1026,29 @@ components:
         faults: {type: string}
         seed: {type: integer}
         fired: {type: object, additionalProperties: {type: integer}}
+    Cluster:
+      type: object
+      required: [self, members, orphans]
+      properties:
+        self: {type: integer, description: The id of the member that answers}
+        members: {type: array, items: {$ref: "#/components/schemas/Member"}}
+        orphans: {type: array, items: {type: string}, description: Scenes whose owner has died}
+    Member:
+      type: object
+      required: [id, url, role, version, draining, load, scenes]
+      properties:
+        id: {type: integer}
+        url: {type: string}
+        role: {type: string, enum: [owner, relay, render]}
+        version: {type: string}
+        draining: {type: boolean}
+        load: {type: number}
+        scenes: {type: array, items: {type: string}}
+    Drained:
+      type: object
+      required: [drained]
+      properties:
+        drained: {type: integer, description: The member's id}
     Index:
       type: object
       required: [name, version, websocket, routes]

@@ -106,6 +106,7 @@ if(DIORAMA_EDITOR AND DIORAMA_EGL)
 endif()
 
 include(../client/python/tests/Tests.cmake)
+include(package/Tests.cmake)
 
 add_subdirectory(simulation)
 diorama_test(simulation seeds diorama::simulation diorama::test_support)

@@ -29,7 +29,13 @@ class Reader:
         self.terminals = terminals
         self.address = "127.0.0.1:7400"
         self.printed = ""
-        self.environment = ENVIRONMENT | {"DIORAMA_LISTEN": "127.0.0.1:0", "BROWSER": "true", "PYTHONUNBUFFERED": "1"}
+        self.environment = ENVIRONMENT | {
+            "BROWSER": "true",
+            "DIORAMA_LISTEN": "127.0.0.1:0",
+            # pytest finds it by itself only if the wheel is installed.
+            "PYTEST_PLUGINS": "diorama.testkit.plugin",
+            "PYTHONUNBUFFERED": "1",
+        }
 
     def follow(self, language, text):
         text = text.replace("127.0.0.1:7400", self.address).replace("/usr/share/", f"{PREFIX}/share/")

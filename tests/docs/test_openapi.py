@@ -5,6 +5,7 @@ import fnmatch
 import http.client
 import json
 import re
+import subprocess
 import urllib.parse
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import diorama
 import jsonschema
 import pytest
 import yaml
-from installed import MANUAL, PREFIX, serving
+from installed import BUILD, MANUAL, PREFIX, serving
 
 SPEC = yaml.safe_load((MANUAL / "docs/openapi.yaml").read_text())
 OPERATIONS = {
@@ -170,12 +171,26 @@ def use_the_daemon(api):
     api("setFaults", faults="split", seed=7)
     for name in ("getFaults", "disconnectAll", "resyncAll", "stall", "endStall"):
         api(name)
-    for name in ("getCaller", "getIndex", "getHealth", "getMetrics", "getEditor"):
+    for name in ("getCaller", "getIndex", "getHealth", "getReadiness", "getMetrics", "getEditor"):
         api(name)
     api("getEditorFile", file="index.html")
+
+
+def use_a_cluster():
+    """Returns the operations that were answered."""
+    command = [BUILD / "bin/throwaway_postgres"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as database:
+        store = database.stdout.readline().strip()
+        with serving("--store", store) as url, serving("--store", store):
+            api = Api(url, "")
+            api("createScene", {})
+            assert len(api("getCluster")["members"]) == 2
+            api("drain")
+            api("getReadiness", status=503)
+    return api.answered
 
 
 def test_a_real_reply_of_every_operation_fits_it(api):
     for use in (use_scenes, use_history, use_frames_and_assets, use_tokens_and_locks, use_the_daemon):
         use(api)
-    assert OPERATIONS.keys() - api.answered == set()
+    assert OPERATIONS.keys() - api.answered - use_a_cluster() == set()

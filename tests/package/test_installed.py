@@ -8,7 +8,7 @@ import urllib.error
 import urllib.request
 
 import pytest
-from installed import CHECKOUT, ENVIRONMENT, PREFIX, commands, run, serving
+from installed import BUILD, CHECKOUT, ENVIRONMENT, PREFIX, commands, run, serving
 
 OUTSIDE = CHECKOUT / "tests/package/outside"
 UNIT = PREFIX / "lib/systemd/system/dioramad.service"
@@ -73,7 +73,7 @@ def test_systemd_finds_the_unit_sound_and_confined():
 
 
 def test_installing_again_keeps_the_settings(tmp_path):
-    install = ["cmake", "--install", PREFIX.parent, "--component", "programs", "--prefix", "/usr"]
+    install = ["cmake", "--install", BUILD, "--component", "programs", "--prefix", "/usr"]
     settings = tmp_path / "etc/diorama/dioramad.toml"
     settings.parent.mkdir(parents=True)
     settings.write_text("threads = 1\n")

@@ -10,6 +10,8 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PREFIX = Path(os.environ["DIORAMA_PREFIX"])
+# The default run installs into its build folder.
+BUILD = PREFIX.parent
 MANUAL = PREFIX / "share/doc/diorama"
 
 # The caller's own settings must not reach the programs. `python3` is the one that runs the tests.
