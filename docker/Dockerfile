@@ -1,7 +1,7 @@
 # From the top of the checkout: docker build --file docker/Dockerfile --tag diorama .
 
 FROM debian:12-slim AS build
-WORKDIR /tmp/src
+WORKDIR /src
 # The tools come first, so that a change to the sources does not install them again.
 COPY scripts/lib/common.sh scripts/lib/
 RUN bash -c 'source scripts/lib/common.sh && install_build_packages dpkg-dev file'

@@ -2,7 +2,8 @@
 # Minimal Debian 12 roots, which stand in for a fresh machine and for a container. Source common.sh first.
 #
 # DIORAMA_ROOTS names a folder that keeps the roots for the next run, which then installs less, and proves less.
-# DIORAMA_SHARE_CCACHE=1 lends them the caller's compiler cache, which helps if the caller's headers are as new.
+# DIORAMA_SHARE_CCACHE=1 lends them the caller's compiler cache, so that they compile only what the caller has not.
+# They then build at the checkout's own path, and prefer the caller's versions of the -dev packages.
 
 install_packages debootstrap iproute2
 if [[ -n ${DIORAMA_ROOTS-} ]]; then
@@ -31,6 +32,16 @@ lend_network_settings() {
     [[ ! -d /usr/local/share/ca-certificates ]] || as_root cp -rL /usr/local/share/ca-certificates "$1/usr/local/share/"
 }
 
+# An object is in the cache only under the settings, and with the very headers, that it was compiled with.
+lend_cache_settings() {
+    ccache --show-config | sed -En '/^\(default\)| (cache|temporary)_dir = /d; s/^\([^)]*\) //p' |
+        as_root tee "$1/etc/host-ccache.conf" >/dev/null
+    # shellcheck disable=SC2016 # These are dpkg's variables.
+    dpkg-query --show --showformat='${source:Package} ${Version}\n' '*-dev' | sort -u |
+        awk 'NF == 2 { printf "Package: src:%s\nPin: version %s\nPin-Priority: 990\n\n", $1, $2 }' |
+        as_root tee "$1/etc/apt/preferences.d/host" >/dev/null
+}
+
 make_base() {
     local mirror making=$roots/base.new
     mirror=$(debian_sources | awk '$3 == "bookworm" { print $2 }') || true
@@ -48,6 +59,8 @@ make_base() {
 make_root() {
     [[ -d $roots/base ]] || make_base
     [[ -d $roots/$1 ]] || as_root cp -a "$roots/base" "$roots/$1"
+    as_root rm -f "$roots/$1/etc/apt/preferences.d/host"
+    [[ -z ${DIORAMA_SHARE_CCACHE-} ]] || lend_cache_settings "$roots/$1"
 }
 
 # in_root [--offline] NAME USER FOLDER [VARIABLE=VALUE...] COMMAND...
@@ -64,8 +77,7 @@ in_root() {
     if command -v npm >/dev/null; then settings+=("npm_config_registry=$(npm config get registry)"); fi
     if [[ -n ${DIORAMA_SHARE_CCACHE-} ]]; then
         cache=$(ccache --get-config cache_dir)
-        for name in "${!CCACHE_@}"; do settings+=("$name=${!name}"); done
-        settings+=(CCACHE_DIR=/mnt CCACHE_TEMPDIR=/tmp/ccache-"$2" "CCACHE_MAXSIZE=$(ccache --get-config max_size)")
+        settings+=(CCACHE_DIR=/mnt CCACHE_TEMPDIR=/tmp/ccache-"$2" CCACHE_CONFIGPATH=/etc/host-ccache.conf)
         # The locale is part of the cache's keys, and nothing else should get it.
         settings+=("CMAKE_CXX_COMPILER_LAUNCHER=env;${LANG:+LANG=$LANG;}ccache")
         # Only root can write to the cache of another user.
