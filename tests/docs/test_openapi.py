@@ -5,7 +5,6 @@ import fnmatch
 import http.client
 import json
 import re
-import subprocess
 import urllib.parse
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import diorama
 import jsonschema
 import pytest
 import yaml
-from installed import BUILD, MANUAL, PREFIX, serving
+from installed import MANUAL, PREFIX, database, serving
 
 SPEC = yaml.safe_load((MANUAL / "docs/openapi.yaml").read_text())
 OPERATIONS = {
@@ -178,15 +177,12 @@ def use_the_daemon(api):
 
 def use_a_cluster():
     """Returns the operations that were answered."""
-    command = [BUILD / "bin/throwaway_postgres"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as database:
-        store = database.stdout.readline().strip()
-        with serving("--store", store) as url, serving("--store", store):
-            api = Api(url, "")
-            api("createScene", {})
-            assert len(api("getCluster")["members"]) == 2
-            api("drain")
-            api("getReadiness", status=503)
+    with database() as store, serving("--store", store) as url, serving("--store", store):
+        api = Api(url, "")
+        api("createScene", {})
+        assert len(api("getCluster")["members"]) == 2
+        api("drain")
+        api("getReadiness", status=503)
     return api.answered
 
 

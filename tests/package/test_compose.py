@@ -1,11 +1,14 @@
 """The compose files, as far as they can be checked with no Docker engine."""
 
+import contextlib
 import re
 import subprocess
+import urllib.parse
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
-from installed import CHECKOUT, ENVIRONMENT, commands, run
+from installed import CHECKOUT, ENVIRONMENT, commands, database, run, serving
 
 SINGLE, CLUSTER = CHECKOUT / "docker/compose.yaml", CHECKOUT / "docker/compose.cluster.yaml"
 
@@ -14,8 +17,8 @@ def config(file):
     return ["docker-compose", "--file", file, "config"]
 
 
-def services(file):
-    return yaml.safe_load(run(*config(file), env=ENVIRONMENT | {"POSTGRES_PASSWORD": "a@b/c"}))["services"]
+def services(file, password="a@b/c"):
+    return yaml.safe_load(run(*config(file), env=ENVIRONMENT | {"POSTGRES_PASSWORD": password}))["services"]
 
 
 @pytest.mark.parametrize(("file", "count"), [(SINGLE, 1), (CLUSTER, 3)])
@@ -39,3 +42,20 @@ def test_the_cluster_has_no_password_but_the_users():
     assert "ports" not in cluster["postgres"]
     assert cluster["postgres"]["environment"]["POSTGRES_PASSWORD"] == "a@b/c"
     assert cluster["diorama-3"]["environment"]["PGPASSWORD"] == "a@b/c"
+
+
+def test_three_daemons_that_start_at_once_with_the_clusters_variables_share_one_token_and_their_scenes(tmp_path):
+    image = (CHECKOUT / "docker/Dockerfile").read_text().replace("/var/lib/diorama", str(tmp_path))
+    variables = dict(re.findall(r"^ENV (DIORAMA_\w+)=(.*)", image, re.MULTILINE))
+    with database() as url, contextlib.ExitStack() as daemons, ThreadPoolExecutor() as pool:
+        place = urllib.parse.urlsplit(url)
+        variables |= services(CLUSTER, place.password)["diorama-1"]["environment"]
+        store = variables["DIORAMA_STORE"].replace("@postgres/diorama", f"@127.0.0.1:{place.port}{place.path}")
+        env = ENVIRONMENT | variables | {"DIORAMA_STORE": store}
+        servers = list(pool.map(lambda _: daemons.enter_context(serving(env=env)), range(3)))
+
+        run("diorama", "--server", servers[0], "create", "lab", "/arm", env=env)
+        for server in servers:
+            assert "arm" in run("diorama", "--server", server, "tree", "lab", env=env)
+            assert server in run("diorama", "--server", servers[0], "cluster", "status", env=env)
+        assert len(run("diorama", "--server", servers[2], "token", "list", env=env).splitlines()) == 1

@@ -16,7 +16,8 @@ def test_they_include_only_each_other_glm_and_the_standard_library():
             assert name in HEADERS or re.fullmatch(r"glm/.*|[a-z_]+", name), f"{header} includes {name}"
 
 
-@pytest.mark.parametrize("name", HEADERS)
-def test_each_compiles_alone_with_no_warning(name):
+# Only a long run compiles each alone, since each takes seconds.
+@pytest.mark.parametrize("names", [[name] for name in HEADERS] if os.getenv("DIORAMA_LONG_TESTS") else [[*HEADERS]])
+def test_they_compile_with_no_warning(names):
     flags = ["-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{PREFIX}/include"]
-    run(os.getenv("CXX", "c++"), *flags, "-xc++", "-", input=f"#include <{name}>\n")
+    run(os.getenv("CXX", "c++"), *flags, "-xc++", "-", input="".join(f"#include <{name}>\n" for name in names))

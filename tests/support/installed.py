@@ -30,10 +30,10 @@ def run(*command, **options):
 
 
 @contextlib.contextmanager
-def serving(*arguments):
+def serving(*arguments, env=ENVIRONMENT):
     """Yields the URL of a daemon."""
     command = ["dioramad", "--listen", "127.0.0.1:0", *map(str, arguments)]
-    with subprocess.Popen(command, env=ENVIRONMENT, cwd="/", stdout=subprocess.PIPE, text=True) as daemon:
+    with subprocess.Popen(command, env=env, cwd="/", stdout=subprocess.PIPE, text=True) as daemon:
         try:
             ready = daemon.stdout.readline()
             assert ready.startswith("listening on ")
@@ -41,6 +41,14 @@ def serving(*arguments):
         finally:
             daemon.terminate()
     assert daemon.returncode == 0
+
+
+@contextlib.contextmanager
+def database():
+    """Yields the URL of an empty PostgreSQL database."""
+    command = [BUILD / "bin/throwaway_postgres"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        yield server.stdout.readline().strip()
 
 
 @functools.cache
