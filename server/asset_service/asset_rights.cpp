@@ -15,6 +15,15 @@ Result<std::vector<AssetId>> attached_in(store::Store& store, protocol::SceneUid
     return snapshot->attached_assets(scene);
 }
 
+std::set<AssetId> attached_below(const protocol::SceneState& state, Slot top) {
+    AssetUses uses;
+    state.walk(top, [&](Slot slot) {
+        uses.add(*state.entities[slot]);
+        return true;
+    });
+    return std::move(uses.attached);
+}
+
 /// They were in the subtree as the batch began, and it may be putting them back elsewhere.
 std::set<AssetId> removed_by_open_batch(const Editor& editor) {
     AssetUses uses;
@@ -82,7 +91,7 @@ Status AssetRights::check_attachment(protocol::SceneUid scene, Authority& author
         if (!outcome || known_to_allow(*caller, reference.id)) return;
         // A batch searches at most twice: what one search misses, the batch is refused for.
         if (const auto top = top_of(authority.scene(), rights); top && rights.confined()) {
-            search_subtree(rights.token, authority.scene().state(), *top);
+            learn(by_token_, rights.token, attached_below(authority.scene().state(), *top));
             learn(by_token_, rights.token, removed_by_open_batch(authority.editor()));
         }
         if (!known_to_allow(*caller, reference.id)) outcome = no_such_asset(reference.id).in_field(reference.field);
@@ -91,15 +100,6 @@ Status AssetRights::check_attachment(protocol::SceneUid scene, Authority& author
     DIORAMA_TRY(library_.check(entity));
     learn(by_scene_, scene, named);
     return {};
-}
-
-void AssetRights::search_subtree(TokenId token, const protocol::SceneState& state, Slot top) {
-    AssetUses uses;
-    state.walk(top, [&](Slot slot) {
-        uses.add(*state.entities[slot]);
-        return true;
-    });
-    learn(by_token_, token, uses.attached);
 }
 
 bool AssetRights::known_to_allow(const Caller& caller, const AssetId& id) const {
@@ -124,29 +124,41 @@ Status AssetRights::check_all(const Caller& caller, const std::vector<AssetId>& 
 void AssetRights::when_allowed(Directory& directory, const Caller& caller, std::vector<AssetId> ids,
                                std::function<void(Status)> then) {
     const auto known = check_all(caller, ids);
-    const auto decide = [this, caller, ids = std::move(ids), then = std::move(then)] { then(check_all(caller, ids)); };
+    const auto decide = [this, caller, ids = std::move(ids), then = std::move(then)](const Status& searched = {}) {
+        then(searched ? check_all(caller, ids) : searched);
+    };
     if (known || known.error().code == Errc::unauthorized) return directory.work(decide);
 
-    // Loading the scene completes its set. A subtree must be searched as well.
     directory.open(caller.token()->scene, {}, [this, &directory, caller, decide](const Result<SharedLease>& lease) {
-        if (!lease && !caller.rights().confined()) {
+        if (!lease) {
             // Another daemon may be running it.
-            return directory.work([this, scene = caller.scene_uid(), decide] {
-                learn_past(scene);
+            return directory.work([this, caller, decide] {
+                if (!caller.rights().confined()) learn_past(caller.scene_uid());
                 decide();
             });
         }
-        if (!lease || !caller.rights().confined()) return directory.work(decide);
-        (*lease)->post([this, &directory, rights = caller.rights(), decide, held = *lease](SceneOwner& owner) {
-            auto& scene = owner.authority().scene();
-            const auto top = top_of(scene, rights);
-            if (!top) return directory.work(decide);
-            directory.work([this, token = rights.token, state = scene.pin(), top = *top, decide] {
-                search_subtree(token, state, top);
-                decide();
+        (*lease)->post([this, &directory, caller, decide, held = *lease](SceneOwner& owner) {
+            owner.when_at({}, [this, &directory, &owner, caller, decide, held](const Status& current) {
+                if (!current) return directory.work([decide, current] { decide(current); });
+                directory.work([search = plan_search(owner, caller.rights()), decide] {
+                    search();
+                    decide();
+                });
             });
         });
     });
+}
+
+std::function<void()> AssetRights::plan_search(SceneOwner& owner, const Rights& rights) {
+    auto& scene = owner.authority().scene();
+    const auto top = top_of(scene, rights);
+    // An owner completed the scene's set as it loaded it, and has seen each attachment since. A relay has done neither.
+    if (!top || (!rights.confined() && !owner.is_copy())) return [] {};
+    return [this, rights, uid = owner.uid(), state = scene.pin(), top = *top] {
+        if (rights.confined()) return learn(by_token_, rights.token, attached_below(state, top));
+        learn(by_scene_, uid, attached_below(state, top));
+        learn_past(uid);
+    };
 }
 
 Result<std::vector<AssetId>> AssetRights::put(const Caller& caller, std::vector<Bytes> assets) {

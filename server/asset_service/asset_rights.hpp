@@ -58,7 +58,8 @@ private:
     [[nodiscard]] Status check_all(const Caller& caller, const std::vector<AssetId>& ids) const;
     void learn_past(protocol::SceneUid scene);
     Status check_attachment(protocol::SceneUid scene, Authority& authority, const Entity& entity, const Rights& rights);
-    void search_subtree(TokenId token, const protocol::SceneState& state, protocol::Slot top);
+    /// On the scene's thread. The result, for a worker to run, learns whatever else `rights` can see in use.
+    std::function<void()> plan_search(SceneOwner& owner, const Rights& rights);
     /// Adds them, and the images of those that are surfaces, to one of the sets below.
     template <class Key>
     void learn(std::map<Key, Ids>& sets, Key key, const auto& ids);
@@ -69,7 +70,7 @@ private:
 
     mutable std::mutex mutex_;
     std::map<TokenId, Ids> by_token_;
-    /// Complete for each scene that is loaded.
+    /// Complete for each scene that this daemon owns and has loaded.
     std::map<protocol::SceneUid, Ids> by_scene_;
 };
 

@@ -112,6 +112,7 @@ public:
         DIORAMA_TRY(start_journal(options));
         DIORAMA_TRY(start_scenes(options));
         frames_ = std::make_unique<FrameService>(frame_options(options), *assets_, metrics_);
+        if (options.cluster.role == ClusterRole::render) DIORAMA_TRY(check_worker_can_draw(*frames_));
         services_.push_back(frame_messages(*frames_));
         models_ = std::make_unique<ModelService>(*directory_, *asset_rights_, metrics_);
         services_.push_back(model_messages(*models_));

@@ -64,10 +64,15 @@ void FrameService::stop() {
     workers_.stop();
 }
 
-Status FrameService::check(const std::vector<Shot>& shots) const {
+Status check_shots(const std::vector<Shot>& shots) {
     if (shots.empty()) return invalid_field("shots", "must hold at least one shot");
     DIORAMA_TRY(check_limit(shots.size(), limits::shots_per_request, "shots in a request"));
     for (const Shot& shot : shots) DIORAMA_TRY(check_shot(shot));
+    return {};
+}
+
+Status FrameService::check(const std::vector<Shot>& shots) const {
+    DIORAMA_TRY(check_shots(shots));
     return thread_.usable();
 }
 

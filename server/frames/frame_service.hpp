@@ -47,6 +47,9 @@ struct FrameRequest {
     std::function<void(Result<FrameSet>)> done{};
 };
 
+/// Refuses shots that could never be drawn.
+Status check_shots(const std::vector<Shot>& shots);
+
 /// Follows a scene, from the scene's thread.
 class SceneWatcher {
 public:
@@ -69,7 +72,7 @@ public:
 
     /// Fails once it is known that there is no renderer.
     [[nodiscard]] Status usable() const { return thread_.usable(); }
-    /// Refuses shots that could never be drawn, and all shots once it is known that there is no renderer.
+    /// As check_shots(), and refuses all shots once it is known that there is no renderer.
     Status check(const std::vector<Shot>& shots) const;
     /// Fails with `limit_exceeded` while the queue is full.
     Result<Admission> admit(const std::vector<Shot>& shots, Urgency urgency = Urgency::request);

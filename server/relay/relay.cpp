@@ -11,6 +11,7 @@
 #include "server/frames/frame_service.hpp"
 #include "server/host/session.hpp"
 #include "server/http/routes.hpp"
+#include "server/relay/creating_session.hpp"
 #include "server/relay/mirrors.hpp"
 
 namespace diorama::server {
@@ -49,17 +50,20 @@ void Relay::stop() {
 
 std::unique_ptr<FrameHandler> Relay::take_connection(const Errand& errand, const protocol::Hello& hello,
                                                      const std::shared_ptr<Link>& link) {
-    // A scene is created by its owner, so the connection that creates one goes all the way there.
-    if (!mirrors_ || (hello.create && !daemon_.scenes.find(errand.scene))) return nullptr;
-    auto session = make_session(*mirrors_, daemon_.tokens, link, {}, services_);
-    session->on_frame(protocol::encode(hello).bytes(), {});
-    return session;
+    if (!mirrors_) return nullptr;
+    const auto begin = [this, greeting = protocol::encode(hello), link] {
+        auto session = make_session(*mirrors_, daemon_.tokens, link, {}, services_);
+        session->on_frame(greeting.bytes(), {});
+        return session;
+    };
+    const bool creates = hello.create && errand.caller.check(need_of(protocol::CreateScene{}));
+    return creates ? create_scene_first(daemon_.cluster, hello, link, begin) : begin();
 }
 
 bool Relay::take_request(const Errand& errand, HttpRequest& request, HttpReply& reply) {
     const bool wants_frames = is_among(frame_routes, errand.route);
     if (const auto worker = wants_frames ? workers_.choose() : std::nullopt) {
-        daemon_.cluster.ask({.member = *worker}, std::move(request), std::move(reply));
+        workers_.ask(*worker, std::move(request), std::move(reply));
         return true;
     }
     // With no renderer here and no worker, the owner may still have one.

@@ -1,5 +1,7 @@
 #include "server/relay/render_workers.hpp"
 
+#include <algorithm>
+#include <future>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -65,6 +67,8 @@ public:
 
     bool handle(protocol::Message& message, InputTicket& ticket) override {
         auto* const render = std::get_if<protocol::Render>(&message);
+        // frame_messages() refuses it, and its batch too, which would be applied before a worker saw the shots.
+        if (render && !check_shots(render->shots)) return false;
         if (!worker_ && context_.post && (render || std::holds_alternative<protocol::WatchFrames>(message))) dial();
         if (!worker_) return false;
         if (render) {
@@ -135,6 +139,15 @@ private:
 
 }  // namespace
 
+Status check_worker_can_draw(FrameService& frames) {
+    const auto started = std::make_shared<std::promise<void>>();
+    frames.describe([started](const RendererStatus& /*remembered*/) { started->set_value(); });
+    started->get_future().wait();
+    const Status usable = frames.usable();
+    if (usable) return {};
+    return make_error(Errc::unavailable, "--role render needs a renderer: {}", usable.error().message);
+}
+
 std::vector<MemberId> RenderWorkers::workers() const {
     std::vector<MemberId> found;
     for (const Member& member : cluster_.members()) {
@@ -155,6 +168,16 @@ std::optional<MemberId> RenderWorkers::choose() {
     if (frames_.usable()) return std::nullopt;
     const auto found = workers();
     return found.empty() ? std::nullopt : std::optional{found[turn_++ % found.size()]};
+}
+
+void RenderWorkers::ask(MemberId worker, HttpRequest request, HttpReply reply) {
+    constexpr unsigned unavailable_status = 503;
+    auto unless_gone = [this, worker, again = request, reply = std::move(reply)](HttpResponse response) mutable {
+        const bool gone = response.status == unavailable_status && std::ranges::count(workers(), worker) == 0;
+        const auto next = gone ? choose() : std::nullopt;
+        next ? ask(*next, std::move(again), std::move(reply)) : reply(std::move(response));
+    };
+    cluster_.ask({.member = worker}, std::move(request), std::move(unless_gone));
 }
 
 ServiceFactory RenderWorkers::messages() {

@@ -10,6 +10,9 @@ namespace diorama::server {
 
 class FrameService;
 
+/// Starts the renderer, and waits. Others would send their frames to a worker that has none, so it must not start.
+Status check_worker_can_draw(FrameService& frames);
+
 /// Any thread may call it. It must outlive the connections, and the frame service's threads.
 class RenderWorkers {
 public:
@@ -20,6 +23,9 @@ public:
 
     /// Each worker in turn. Nothing if this daemon can draw, or the cluster has no other.
     [[nodiscard]] std::optional<MemberId> choose();
+
+    /// Passes on a request for frames. If that worker leaves the cluster without answering, another is asked.
+    void ask(MemberId worker, HttpRequest request, HttpReply reply);
 
     /// Takes a connection's frame messages while there is a worker to choose. It must come before frame_messages().
     [[nodiscard]] ServiceFactory messages();

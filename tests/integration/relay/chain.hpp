@@ -10,14 +10,18 @@
 namespace diorama::testing {
 
 inline const std::string lab_path = "/v1/scenes/lab";
+/// So that no member drops out on a busy machine.
+inline const std::string long_lease = "60";
+/// For one whose end is waited for.
+inline const std::string short_lease = "2";
 
 struct Chain {
-    explicit Chain(Arguments relay_flags = {"--role", "relay"}, Arguments flags = {"--no-render"})
-        : fleet{1, std::move(flags)}, owner{fleet[0]}, relay{fleet.add(std::move(relay_flags))} {
+    explicit Chain(const Arguments& relay_flags = {"--role", "relay"}, const Arguments& owner_flags = {})
+        : owner{fleet.add(owner_flags)}, relay{fleet.add(relay_flags)} {
         owner.create_scene("lab");
     }
 
-    Fleet fleet;
+    Fleet fleet{0, {"--lease", long_lease}};
     Daemon& owner;
     Daemon& relay;
 };

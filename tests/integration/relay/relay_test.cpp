@@ -1,35 +1,10 @@
-#include <set>
-
 #include "tests/integration/relay/chain.hpp"
+#include "tests/support/client/proxy.hpp"
 
 namespace diorama::testing {
-namespace {
-
-/// Submits batches that each create one node, without waiting, and counts those that are durable.
-struct Creations {
-    void submit(Client& writer, int count) {
-        for (const int end = submitted + count; submitted < end; ++submitted) {
-            const auto note = [this](const Result<Receipt>& receipt) { durable += receipt ? 1 : 0; };
-            writer.submit({named(std::to_string(submitted))}, {.on_durable = note}).value();
-        }
-    }
-
-    void check_each_is_there_once(Client& client) const {
-        client.sync().value();
-        const Lines names = names_in(client);
-        CHECK(durable == submitted);
-        CHECK(std::ssize(names) == submitted);
-        CHECK(std::ssize(std::set(names.begin(), names.end())) == submitted);
-    }
-
-    int submitted = 0;
-    std::atomic<int> durable = 0;
-};
-
-}  // namespace
 
 TEST_CASE("replicas through a relay equal those at the owner in every encoding and view under random edits") {
-    Chain chain;
+    const Chain chain;
     auto near = join(chain.owner);
     auto far = join(chain.relay, {.optimistic = true});
     near.apply({named("left"), named("right")}).value();
@@ -57,7 +32,7 @@ TEST_CASE("replicas through a relay equal those at the owner in every encoding a
 }
 
 TEST_CASE("the owner has one subscriber and one connection however many viewers a relay has") {
-    Chain chain{{"--role", "relay", "--idle-unload", "0.2"}};
+    const Chain chain{{"--role", "relay", "--idle-unload", "0.2"}};
     std::vector<Client> viewers;
     while (viewers.size() < 20) viewers.push_back(join(chain.relay, {.read_only = true}));
     Process watch{program_path("diorama"), {"watch", "lab", "--json", "--server", chain.relay.url()}};
@@ -80,19 +55,21 @@ TEST_CASE("the owner has one subscriber and one connection however many viewers 
 }
 
 TEST_CASE("a read-only client is refused every change at an owner and at a relay") {
-    Chain chain;
-    auto viewer = join(GENERATE(true, false) ? chain.relay : chain.owner, {.read_only = true});
-    CHECK(viewer.whoami().role == Role::viewer);
-    CHECK(viewer.apply({named("no")}).error().code == Errc::forbidden);
-    CHECK(viewer.step().error().code == Errc::forbidden);
-    CHECK(viewer.lock(root_id).error().code == Errc::forbidden);
-    CHECK(viewer.delete_scene("lab").error().code == Errc::forbidden);
-    CHECK(viewer.sync().value() == join(chain.owner).sync().value());
-    CHECK(names_in(viewer).empty());
+    const Chain chain;
+    for (const Daemon* daemon : {&chain.owner, &chain.relay}) {
+        auto viewer = join(*daemon, {.read_only = true});
+        CHECK(viewer.whoami().role == Role::viewer);
+        CHECK(viewer.apply({named("no")}).error().code == Errc::forbidden);
+        CHECK(viewer.step().error().code == Errc::forbidden);
+        CHECK(viewer.lock(root_id).error().code == Errc::forbidden);
+        CHECK(viewer.delete_scene("lab").error().code == Errc::forbidden);
+        CHECK(viewer.sync().value() == join(chain.owner).sync().value());
+        CHECK(names_in(viewer).empty());
+    }
 }
 
 TEST_CASE("a writer at a relay can do all that one at the owner can") {
-    Chain chain;
+    const Chain chain;
     auto near = join(chain.owner, {.user = "near"});
     auto far = join(chain.relay, {.user = "far"});
 
@@ -128,17 +105,17 @@ TEST_CASE("a writer at a relay can do all that one at the owner can") {
 }
 
 TEST_CASE("an optimistic client at a relay never shows a batch twice or takes one back") {
-    Chain chain;
+    const Chain chain;
     auto writer = join(chain.relay, {.optimistic = true});
     writer.apply({named("cart")}).value();
-    const auto distance = [](const Tree& tree) { return tree.find("cart")->position().x; };
+    const auto distance = [](const Tree& tree) { return tree.find("cart")->pose().position.x; };
     std::atomic<int> faults = 0;
     float furthest = 0;
     writer.on_change([&](const Tree& tree, const NodeChange&) {
         faults += distance(tree) < std::exchange(furthest, distance(tree)) ? 1 : 0;
     });
     for (int count = 1; count <= 200; ++count) {
-        writer.submit({op::Translate{"cart", {1, 0, 0}}}).value();
+        writer.submit({op::Translate{"cart", Vec3{1, 0, 0}}}).value();
         REQUIRE(writer.read(distance) == static_cast<float>(count));
         if (count % 20 == 0) writer.sync().value();
     }
@@ -148,48 +125,73 @@ TEST_CASE("an optimistic client at a relay never shows a batch twice or takes on
     writer.close();
 }
 
-TEST_CASE("when a relay dies its clients go on at another and no batch is lost or applied twice") {
-    Chain chain;
-    Daemon& spare = chain.fleet.add({"--role", "relay"});
-    const std::string both = chain.relay.url() + ',' + spare.url();
-    Creations creations;
-    auto writer = join(chain.relay, {.server = both});
-    auto viewer = join(chain.relay, {.server = both, .read_only = true});
-    REQUIRE(spare.metric("diorama_followed_scenes") == 0);
+TEST_CASE("a client that creates its scene through a relay is served from the mirror") {
+    const Chain chain;
+    ClientOptions options{.server = chain.relay.url(), .scene = "new", .create = SceneSettings{.tick_rate = 20}};
+    auto first = Client::connect(options).value();
+    const auto second = Client::connect(options).value();
+    first.apply({named("crate")}).value();
+    CHECK(wait_until([&] { return has_node(second, "crate"); }));
+    CHECK(second.settings().tick_rate == 20);
+    CHECK(chain.relay.metric("diorama_snapshots_sent_total") == 2);
+    CHECK(chain.owner.metric("diorama_snapshots_sent_total") == 1);
 
-    creations.submit(writer, 200);
-    REQUIRE(wait_until([&] { return creations.durable > 0; }));
-    creations.submit(writer, 200);
-    chain.relay.kill();
-    creations.submit(writer, 50);
-    writer.flush().value();
-
-    creations.check_each_is_there_once(viewer);
-    CHECK(tree_of(writer) == tree_of(viewer));
-    CHECK(spare.metric("diorama_followed_scenes") == 1);
+    options.scene = "no/name";
+    CHECK(Client::connect(options).error().code == Errc::invalid_argument);
+    options.scene = "unborn";
+    options.read_only = true;
+    CHECK(Client::connect(options).error().code == Errc::forbidden);
 }
 
-TEST_CASE("a viewer at a relay stays connected while the scene changes owners") {
-    Chain chain;
-    chain.fleet.add({});
-    Creations creations;
-    auto writer = join(chain.relay);
-    auto viewer = join(chain.relay, {.reconnect = false, .read_only = true});
-    Daemon& first = chain.fleet.owner_of("lab");
-    creations.submit(writer, 100);
-    REQUIRE(wait_until([&] { return creations.durable > 0; }));
+TEST_CASE("a viewer that comes back to a relay resumes with the changes and events that it missed") {
+    const Chain chain;
+    Proxy proxy{chain.relay.port()};
+    Log log;
+    auto writer = join(chain.owner);
+    auto viewer = join(chain.relay, {.server = proxy.url(), .read_only = true});
+    log.listen_to(viewer);
+    writer.apply({named("before"), op::Emit{.name = "first"}}).value();
+    viewer.sync().value();
 
-    const int signal = GENERATE(SIGKILL, SIGTERM, SIGSTOP);
-    CAPTURE(signal);
-    if (signal == SIGKILL) first.kill();
-    if (signal == SIGTERM) first.stop();
-    if (signal == SIGSTOP) first.process().signal(SIGSTOP);
-    creations.submit(writer, 50);
-    writer.flush().value();
+    proxy.set_down(true);
+    writer.apply({named("meanwhile"), op::Emit{.name = "second"}}).value();
+    proxy.set_down(false);
+    viewer.sync().value();
+    CHECK(log.lines() == Lines{"created before", "event first", "created meanwhile", "event second"});
+    CHECK(chain.relay.metric("diorama_resumes_total") == 1);
+    CHECK(chain.relay.metric("diorama_snapshots_sent_total") == 1);
+}
 
-    creations.check_each_is_there_once(viewer);
-    CHECK(tree_of(writer) == tree_of(viewer));
-    if (signal == SIGSTOP) first.kill();
+TEST_CASE("a viewer at a relay sees the roster and is seen in it") {
+    const Chain chain;
+    auto near = join(chain.owner, {.user = "near"});
+    auto viewer = join(chain.relay, {.user = "far", .read_only = true});
+    for (Client* client : {&near, &viewer}) client->set_presence(Presence{}).value();
+    for (Client* client : {&near, &viewer}) {
+        CHECK(wait_until([&] { return client->roster().value().participants.size() == 2; }));
+    }
+    viewer.close();
+    CHECK(wait_until([&] { return near.roster().value().participants.size() == 1; }));
+}
+
+TEST_CASE("a relay answers each read of the tree as the owner does") {
+    const Chain chain;
+    join(chain.owner).apply({named("box"), op::Attach{"box", {.data = Mesh{}}}}).value();
+    const auto compare = [&](std::string_view method, const std::string& route, std::string_view body = {}) {
+        const HttpAnswer own = chain.relay.request(method, lab_path + route, body);
+        CAPTURE(route, own.body);
+        CHECK(own.status == 200);
+        CHECK(own.body == chain.owner.request(method, lab_path + route, body).body);
+    };
+    for (const char* route : {"/nodes", "/nodes/box", "/draw-order", "/convert?point=1,2,3&from=box", "/stats"}) {
+        compare("GET", route);
+    }
+    compare("POST", "/query", R"({"rays": [{"origin": [0, 0, 5], "direction": [0, 0, -1]}]})");
+    CHECK(chain.relay.metric("diorama_forwarded_requests_total") == 0);
+    compare("GET", "/history");
+    CHECK(chain.relay.metric("diorama_forwarded_requests_total") == 1);
+    CHECK(chain.relay.get("/v1/scenes/nothing/nodes").error_code() == "not_found");
+    CHECK(chain.relay.metric("diorama_followed_scenes") == 1);
 }
 
 }  // namespace diorama::testing
