@@ -15,6 +15,11 @@ diorama_program(bench_stream stream diorama::bench_harness diorama::bench_worklo
   diorama::net)
 add_dependencies(bench_stream bench_stream_server dioramad)
 
+diorama_program(bench_cluster cluster diorama::bench_harness diorama::bench_workload diorama::cluster_support
+  diorama::net)
+target_sources(bench_cluster PRIVATE stream/crowd.cpp)
+add_dependencies(bench_cluster dioramad)
+
 pkg_check_modules(ogre IMPORTED_TARGET OGRE)
 if(ogre_FOUND)
   diorama_program(bench_transforms transforms diorama::bench_harness diorama::test_support diorama::client diorama::host

@@ -20,7 +20,12 @@ Client connect_writer(const std::string& server, const std::string& scene, Scene
 /// Creates a random tree of named nodes, and returns their ids.
 IdRange create_tree(Client& writer, std::size_t nodes);
 
-/// For each group of processes, the milliseconds of CPU, user and kernel, that it uses in a second of `work`.
-std::vector<double> cpu_ms_per_s(const std::vector<std::vector<int>>& groups, const std::function<void()>& work);
+/// Reads how many milliseconds of CPU, user and kernel, something has used so far.
+using Meter = std::function<double()>;
+Meter meter_of(const testing::Daemon& daemon);
+/// Its sessions, and its own workers.
+Meter meter_of(const testing::Postgres& database);
+/// What each meter gains in a second of `work`.
+std::vector<double> cpu_ms_per_s(const std::vector<Meter>& meters, const std::function<void()>& work);
 
 }  // namespace diorama::bench
