@@ -157,9 +157,11 @@ TEST_CASE_METHOD(Shell, "nodes are created and set and moved and removed") {
     CHECK_THAT(fails(1, {"set", "lab", "arm", "metadata={}", "metadata.n=1"}), Contains("both"));
     CHECK_THAT(fails(1, {"emit", "lab", "ping", "{bad"}), Contains("not JSON"));
 
-    ok({"destroy", "lab", "arm"});
+    ok({"remove", "lab", "arm"});
     for (int run = 0; run < 2; ++run) ok({"create", "lab", "/x/y", "--ensure", "position=0,1,0"});
     CHECK(json({"dump", "lab"})["nodes"].size() == 3);
+    ok({"destroy", "lab", "x"});
+    CHECK(json({"dump", "lab"})["nodes"].size() == 1);
 }
 
 TEST_CASE_METHOD(Shell, "apply takes an array or lines with a BOM and CRLF") {
