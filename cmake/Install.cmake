@@ -26,7 +26,8 @@ endif()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME programs)
 install(TARGETS dioramad diorama)
-install(DIRECTORY schemas DESTINATION "${CMAKE_INSTALL_DATADIR}/diorama" FILES_MATCHING PATTERN *.fbs)
+install(DIRECTORY schemas DESTINATION "${CMAKE_INSTALL_DATADIR}/diorama" FILES_MATCHING PATTERN *.fbs
+  PATTERN *.bin PATTERN *.json)
 install(FILES scripts/demo.json DESTINATION "${CMAKE_INSTALL_DATADIR}/diorama")
 foreach(program dioramad diorama)
   install(FILES "${package_files}/completion.bash" RENAME ${program}

@@ -86,6 +86,7 @@ diorama_test(integration embed diorama::test_support diorama::client diorama::se
 diorama_program(diorama_example ../server/example diorama::server)
 add_dependencies(integration_embed diorama_example)
 
+include(integration/testkit/Tests.cmake)
 include(fuzz/Fuzz.cmake)
 
 diorama_program(throwaway_postgres support/throwaway_postgres diorama::test_support)

@@ -4,7 +4,7 @@
 readonly python=/usr/bin/python3
 
 install_python_test_packages() {
-    install_packages python3-numpy python3-zstandard python3-pytest python3-pil \
+    install_packages python3-numpy python3-zstandard python3-pytest python3-pil python3-flatbuffers \
         python3-build python3-pip python3-setuptools python3-wheel openssl
 }
 
