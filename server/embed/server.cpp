@@ -116,7 +116,7 @@ public:
         services_.push_back(frame_messages(*frames_));
         models_ = std::make_unique<ModelService>(*directory_, *asset_rights_, metrics_);
         services_.push_back(model_messages(*models_));
-        add_routes();
+        add_routes(options);
         DIORAMA_TRY(taps_.start({options.trace, options.faults, options.fault_seed}, router_));
         DIORAMA_LET(network,
                     Network::start(network_options(options, tokens_), taps_.around(service(options)), metrics_));
@@ -209,7 +209,7 @@ private:
         asset_rights_->forget_scene(scene);
     }
 
-    void add_routes() {
+    void add_routes(const ServerOptions& options) {
         add_status_routes(router_, *directory_, metrics_);
         add_cluster_routes(router_, cluster_ ? &cluster_->membership() : nullptr);
         add_write_routes(router_, *directory_);
@@ -221,7 +221,7 @@ private:
         add_frame_routes(router_, *directory_, *frames_);
         add_history_routes(router_, *directory_, journal_.get());
         add_model_routes(router_, *directory_, *models_);
-        add_editor_routes(router_);
+        add_editor_routes(router_, options.allowed_origins);
     }
 
     Service service(const ServerOptions& options) {

@@ -24,14 +24,19 @@ function stored(storage: () => Storage, key: string, fallback: string) {
 export const token = stored(() => sessionStorage, "diorama.token", "");
 export const userName = stored(() => localStorage, "diorama.user", `Guest ${100 + Math.floor(Math.random() * 900)}`);
 
+/** Other daemons of the cluster, with commas between them. Once a link has named them, every later link does. */
+let fallback = "";
+
 export function fragmentOf({ scene, streamed }: Link): string {
-    return `#${new URLSearchParams({ ...(scene && { scene }), ...(streamed && { view: "server" }) })}`;
+    const fields = { ...(scene && { scene }), ...(streamed && { view: "server" }), ...(fallback && { fallback }) };
+    return `#${new URLSearchParams(fields)}`;
 }
 
 /** Takes a token out of the address at once, so that a copied link does not pass it on. */
 function readLink(): Link {
     const fields = new URLSearchParams(location.hash.slice(1));
     const link = { scene: fields.get("scene") ?? undefined, streamed: fields.get("view") === "server" };
+    fallback = fields.get("fallback") ?? fallback;
     if (fields.has("token")) {
         history.replaceState(null, "", fragmentOf(link));
         // What no header can carry becomes merely a wrong token.
@@ -43,9 +48,9 @@ function readLink(): Link {
 export const link = signal(readLink());
 addEventListener("hashchange", () => (link.value = readLink()));
 
-/** The daemon is where the page came from, even if a proxy has put that under a path. */
+/** The first daemon is where the page came from, even if a proxy has put that under a path. */
 export function serverOptions() {
-    return { server: new URL(".", location.href).href, token: token.value || undefined };
+    return { server: [new URL(".", location.href).href, fallback], token: token.value || undefined };
 }
 
 export const daemon = () => new Server(serverOptions());

@@ -10,23 +10,39 @@ const cluster = await Cluster.start();
 const owner = await cluster.add();
 const founder = await owner.connect("lab");
 await founder.apply(box("crate", [0, 0, 0]));
-const studio = await Studio.start({ words: cluster.words });
+founder.close();
+
+// Two more, each of which lets in the other's pages. The first must be started again once the second has a port.
+const words = [...cluster.words];
+const studio = await Studio.start({ words });
 after(() => cluster.stop());
+const spare = await cluster.add("--allow-origin", studio.daemon.url);
+words.push("--allow-origin", spare.url);
+await studio.daemon.restart();
 
-test("a page from a daemon that is not the owner edits the scene, and goes on when the owner dies", async (t) => {
-    const client = await connect({ server: studio.daemon.url, scene: "lab" });
-    t.after(() => [client, founder].forEach((each) => each.close()));
-    const ada = await EditorPage.open(t, studio, client);
+test("a page may reach its own daemon and the allowed origins, and no other", async () => {
+    const policy = (await fetch(studio.daemon.url)).headers.get("Content-Security-Policy") ?? "";
+    assert.equal(/connect-src ([^;]*)/.exec(policy)?.[1], `'self' ${spare.url} ${spare.url.replace("http", "ws")}`);
+});
+
+test("a page edits through a daemon that is not the owner, and outlives the owner and then that daemon", async (t) => {
+    const client = await connect({ server: spare.url, scene: "lab" });
+    t.after(() => client.close());
+    const options = { link: `&fallback=${spare.url}`, expected: /WebSocket connection|ERR_CONNECTION/ };
+    const ada = await EditorPage.open(t, studio, client, options);
     await ada.select("crate");
-    await ada.enter("Name", "before");
-    await until(founder, () => founder.replica.find("before"));
+    const rename = async (name: string) => {
+        await ada.enter("Name", name);
+        await until(client, () => client.replica.find(name));
+        await client.apply([{ op: "create", name: `seen ${name}` }]);
+        await ada.row(`seen ${name}`).waitFor();
+        await ada.field("Connection").getByText("Live").waitFor();
+    };
+    await rename("first");
     assert.equal(await ownerOf("lab", owner), owner.url);
-
     await owner.kill();
-    await ada.enter("Name", "meanwhile");
-    await until(client, () => client.replica.find("meanwhile"));
-    await client.apply([{ op: "create", name: "afterwards" }]);
-    await ada.row("afterwards").waitFor();
-    await ada.field("Connection").getByText("Live").waitFor();
-    assert.deepEqual(await ada.rows.allTextContents(), ["meanwhile", "afterwards"]);
+    await rename("second");
+    await studio.daemon.kill();
+    await rename("third");
+    assert.deepEqual(await ada.rows.allTextContents(), ["third", "seen first", "seen second", "seen third"]);
 });

@@ -35,7 +35,7 @@ export function App() {
 }
 
 function Gate() {
-    const { value: caller, error } = useLoaded(() => daemon().me());
+    const { value: caller, error } = useLoaded(async () => daemon().me());
     const { scene } = link.value;
     useEffect(() => void (document.title = scene ? `${scene} – Diorama` : "Diorama"), [scene]);
     if (error && !isUnauthorized(error)) return <Failure title="The server does not answer" error={error} />;
