@@ -1,5 +1,6 @@
 #include "server/net/listen.hpp"
 
+#include <fcntl.h>
 #include <sys/un.h>
 
 #include <boost/asio/ip/tcp.hpp>
@@ -39,7 +40,9 @@ Result<TcpEndpoint> parse_endpoint(std::string_view text) {
 Result<Acceptor> listen_on(asio::io_context& io, const Endpoint& endpoint, std::string_view name) {
     try {
         // This sets SO_REUSEADDR, so a restarted daemon gets its port back at once.
-        return Acceptor{io, endpoint};
+        Acceptor acceptor{io, endpoint};
+        keep_from_children(acceptor.native_handle());
+        return acceptor;
     } catch (const boost::system::system_error& error) {
         return make_error(Errc::unavailable, "cannot listen on {}: {}", quote(name), error.code().message());
     }
@@ -70,6 +73,8 @@ Status clear_path(const asio::local::stream_protocol::endpoint& endpoint) {
 }
 
 }  // namespace
+
+void keep_from_children(int descriptor) { ::fcntl(descriptor, F_SETFD, FD_CLOEXEC); }
 
 Result<bool> is_loopback_address(std::string_view address) {
     DIORAMA_LET(endpoint, parse_endpoint(address));

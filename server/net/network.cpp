@@ -101,6 +101,7 @@ private:
             if (error) return accept_later(listener, error);
             listener.failing = false;
             accept(listener);
+            keep_from_children(socket.native_handle());
             if (listener.is_tcp) send_without_delay(socket);
             hand_over(std::move(socket), worker);
         });

@@ -1,5 +1,7 @@
 #include "client/cpp/transport/network.hpp"
 
+#include <fcntl.h>
+
 #include <atomic>
 #include <boost/asio/connect.hpp>
 #include <boost/asio/executor_work_guard.hpp>
@@ -45,6 +47,8 @@ void Channel::open(Opened done) {
 void Channel::connect(const std::vector<Socket::endpoint_type>& endpoints, Opened done) {
     auto connected = [self = shared_from_this(), done = std::move(done)](error_code error,
                                                                          const Socket::endpoint_type&) {
+        // Asio leaves it to be inherited, and a child process would hold the connection open after this one closed it.
+        if (!error) ::fcntl(self->stream_.socket().native_handle(), F_SETFD, FD_CLOEXEC);
         if (!error && self->address_.kind != Address::Kind::unix_socket) {
             error = self->stream_.socket().set_option(tcp::no_delay{true}, error);
         }

@@ -158,4 +158,15 @@ TEST_CASE("actions and clips and timers go on after a restart") {
     CHECK(position_of(client, "/b") == Vec3{0, 0, 3});
 }
 
+TEST_CASE("a child process inherits no socket of a server or a client") {
+    const auto sockets_of_a_child = [] {
+        return testing::run("sh", {"-c", "ls -l /proc/self/fd/ | grep -c socket:"}).out;
+    };
+    const std::string before = sockets_of_a_child();
+    const testing::TempDir folder;
+    auto server = Server::start({.listen = "127.0.0.1:0", .data = folder.path()}).value();
+    const auto client = Client::connect({.server = server.url()}).value();
+    CHECK(sockets_of_a_child() == before);
+}
+
 }  // namespace diorama
