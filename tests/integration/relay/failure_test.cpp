@@ -71,4 +71,22 @@ TEST_CASE("a viewer at a relay stays connected while the scene changes owners un
     CHECK(relay.metric("diorama_followed_scenes") == 1);
 }
 
+TEST_CASE("a relay refuses writes with the cause while the database is down and then recovers by itself") {
+    Chain chain{{"--role", "relay", "--lease", short_lease}, {"--lease", short_lease}};
+    const auto create = [&](const std::string& name) {
+        return chain.relay.post(lab_path + "/commands", R"([{"op": "ensure", "path": "/)" + name + R"("}])");
+    };
+    auto viewer = join(chain.relay, {.read_only = true});
+    chain.fleet.database().stop();
+    REQUIRE(wait_until([&] { return chain.relay.get("/readyz").status == 503; }));
+    const HttpAnswer refusal = create("meanwhile");
+    CHECK(refusal.status == 503);
+    CHECK_THAT(refusal.body, Catch::Contains("its lease ran out"));
+
+    chain.fleet.database().start();
+    REQUIRE(wait_until([&] { return create("afterwards").status == 200; }));
+    REQUIRE(wait_until([&] { return has_node(viewer, "afterwards"); }));
+    CHECK(names_in(viewer) == Lines{"afterwards"});
+}
+
 }  // namespace diorama::testing
