@@ -19,6 +19,14 @@ using reflection::BaseType;
 
 bool is_secret(std::string_view field) { return field == "token" || field == "cluster_key"; }
 
+/// From 8 bytes, of which those beyond the type are 0. FlatBuffers' own reader would need its library to be linked.
+std::int64_t read_integer(BaseType type, const std::uint8_t* bytes) {
+    if (type == reflection::Byte) return flatbuffers::ReadScalar<std::int8_t>(bytes);
+    if (type == reflection::Short) return flatbuffers::ReadScalar<std::int16_t>(bytes);
+    if (type == reflection::Int) return flatbuffers::ReadScalar<std::int32_t>(bytes);
+    return flatbuffers::ReadScalar<std::int64_t>(bytes);
+}
+
 /// Each method appends the value at a position, or returns false and leaves the reason with the reader.
 class FrameSpeller {
 public:
@@ -107,11 +115,11 @@ private:
         alignas(std::uint64_t) std::array<std::uint8_t, sizeof(std::uint64_t)> bytes{};
         if (!reader_.copy(at, bytes.data(), flatbuffers::GetTypeSize(type), 1)) return false;
         if (flatbuffers::IsFloat(type)) {
-            const double real = flatbuffers::GetAnyValueF(type, bytes.data());
-            type == reflection::Float ? append_json(out_, static_cast<float>(real)) : append_json(out_, real);
+            type == reflection::Float ? append_json(out_, flatbuffers::ReadScalar<float>(bytes.data()))
+                                      : append_json(out_, flatbuffers::ReadScalar<double>(bytes.data()));
             return true;
         }
-        const std::int64_t whole = flatbuffers::GetAnyValueI(type, bytes.data());
+        const std::int64_t whole = read_integer(type, bytes.data());
         if (type == reflection::Bool) return literal(whole != 0 ? "true" : "false");
         if (type == reflection::ULong) return literal(std::to_string(static_cast<std::uint64_t>(whole)));
         const auto* const named = index < 0 ? nullptr : enumerator(index, whole);
