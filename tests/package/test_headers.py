@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from installed import PREFIX, run
+from installed import LONG, PREFIX, run
 
 HEADERS = {str(header.relative_to(PREFIX / "include")): header for header in PREFIX.glob("include/diorama/**/*.hpp")}
 
@@ -17,7 +17,7 @@ def test_they_include_only_each_other_glm_and_the_standard_library():
 
 
 # Only a long run compiles each alone, since each takes seconds.
-@pytest.mark.parametrize("names", [[name] for name in HEADERS] if os.getenv("DIORAMA_LONG_TESTS") else [[*HEADERS]])
+@pytest.mark.parametrize("names", [[name] for name in HEADERS] if LONG else [[*HEADERS]])
 def test_they_compile_with_no_warning(names):
     flags = ["-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{PREFIX}/include"]
     run(os.getenv("CXX", "c++"), *flags, "-xc++", "-", input="".join(f"#include <{name}>\n" for name in names))

@@ -8,7 +8,7 @@ import urllib.error
 import urllib.request
 
 import pytest
-from installed import BUILD, CHECKOUT, ENVIRONMENT, PREFIX, commands, run, serving
+from installed import BUILD, CHECKOUT, ENVIRONMENT, LONG, PREFIX, commands, run, serving
 
 OUTSIDE = CHECKOUT / "tests/package/outside"
 UNIT = PREFIX / "lib/systemd/system/dioramad.service"
@@ -90,8 +90,8 @@ def completions(*words):
 
 
 @pytest.mark.parametrize("program", ["diorama", "dioramad"])
-def test_completion_offers_every_command_and_flag(program):
-    for words, flags in commands(program).items():
+def test_completion_offers_the_commands_and_flags_of_the_help(program):
+    for words, flags in list(commands(program).items())[:: 1 if LONG else 8]:
         assert completions(*words, "") == {other[-1] for other in commands(program) if other[:-1] == words}
         assert completions(*words, "--") >= flags
 

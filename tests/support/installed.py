@@ -13,6 +13,7 @@ PREFIX = Path(os.environ["DIORAMA_PREFIX"])
 # The default run installs into its build folder.
 BUILD = PREFIX.parent
 MANUAL = PREFIX / "share/doc/diorama"
+LONG = "DIORAMA_LONG_TESTS" in os.environ
 
 # The caller's own settings must not reach the programs. `python3` is the one that runs the tests.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("DIORAMA_")} | {
