@@ -28,7 +28,7 @@ def flags_in(text):
 
 def test_every_flag_of_the_daemon_is_in_its_reference():
     documented = flags_in((MANUAL / "docs/configuration.md").read_text())
-    assert commands("dioramad")["dioramad",] - documented == {"--help", "--version"} - documented
+    assert commands("dioramad")["dioramad",] - documented == set()
 
 
 def test_the_daemons_reference_has_no_flag_that_the_daemon_lacks():
