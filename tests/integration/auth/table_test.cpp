@@ -285,7 +285,7 @@ TEST_CASE_METHOD(Cast, "every message answers every kind of token as the table s
 TEST_CASE_METHOD(Cast, "a connection with no scene reaches no further than its token") {
     auto otto = join(tokens[2], "");
     otto.send(ListScenes{1});
-    CHECK(otto.expect<Scenes>().scenes == std::vector<SceneInfo>{{"other"}});
+    CHECK(otto.expect<Scenes>().scenes == std::vector<SceneInfo>{{"other", {.tick_rate = default_tick_rate}}});
     CHECK(must(tokens[2], "GET", "/v1/scenes")["scenes"].size() == 1);
     for (const auto* name : {"lab", "nowhere"}) {
         otto.send(DeleteScene{2, name});
