@@ -42,8 +42,8 @@ public:
 
     /// Fails with `unauthorized` or `forbidden`. `scene` is the name that the request gives, if it gives one.
     Status check(const Need& need, std::string_view scene = {}) const;
-    /// Fails for a stranger, and once the token is revoked. A scene's tokens are revoked before its name is free again,
-    /// so passing this after opening a scene shows that it is the one that the token was made for.
+    /// Fails for a stranger, and once the token is revoked. Neither check shows that a scene which was opened by its
+    /// name is the one that the token was made for: check_token_fits() does.
     Status check_known() const { return check(need::token()); }
 
     /// Null if there is none.

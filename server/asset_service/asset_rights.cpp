@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "server/access/excerpt.hpp"
+#include "server/host/scene_checks.hpp"
 #include "server/owner/asset_uses.hpp"
 #include "server/owner/scene_owner.hpp"
 #include "server/store/shared_store.hpp"
@@ -139,7 +140,8 @@ void AssetRights::when_allowed(Directory& directory, const Caller& caller, std::
         }
         (*lease)->post([this, &directory, caller, decide, held = *lease](SceneOwner& owner) {
             owner.when_at({}, [this, &directory, &owner, caller, decide, held](const Status& current) {
-                if (!current) return directory.work([decide, current] { decide(current); });
+                const Status fits = current ? check_token_fits(caller, owner.uid()) : current;
+                if (!fits) return directory.work([decide, fits] { decide(fits); });
                 directory.work([search = plan_search(owner, caller.rights()), decide] {
                     search();
                     decide();

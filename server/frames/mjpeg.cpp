@@ -1,5 +1,6 @@
 #include "server/frames/mjpeg.hpp"
 
+#include "server/host/scene_checks.hpp"
 #include "server/owner/scene_owner.hpp"
 
 namespace diorama::server {
@@ -54,7 +55,8 @@ void serve_mjpeg(FrameService& frames, FrameStream::Settings settings, const Sha
         }
         call->reply(std::move(first));
     });
-    scene->post([stream](SceneOwner& owner) {
+    scene->post([stream, writer, caller = call->caller()](SceneOwner& owner) {
+        if (const auto fits = check_token_fits(caller, owner.uid()); !fits) return writer->write(fits.error());
         owner.when_at({}, [stream, &owner](const Status& /*closed*/) { stream->start(owner); });
     });
 }

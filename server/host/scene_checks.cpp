@@ -4,11 +4,17 @@
 #include <diorama/limits.hpp>
 
 #include "protocol/support.hpp"
+#include "server/access/caller.hpp"
 
 namespace diorama::server {
 
 Error no_such_scene(const std::string& name) {
     return make_error(Errc::not_found, "no scene is named {}", quote(name));
+}
+
+Status check_token_fits(const Caller& caller, protocol::SceneUid found) {
+    DIORAMA_TRY(caller.check_known());
+    return caller.has_all_scenes() || caller.scene_uid() == found ? Status{} : token_revoked();
 }
 
 Status check_scene_name(const std::string& name) {

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "protocol/codec/wire.hpp"
+#include "server/host/scene_checks.hpp"
 #include "server/owner/scene_owner.hpp"
 
 namespace diorama::server {
@@ -155,8 +156,9 @@ private:
 
     void open_scene(const protocol::Hello& hello) {
         route_ = std::make_shared<SceneRoute>(id_);
-        route_->post([id = id_, hello, link = link_, rights = caller_.rights()](SceneOwner& owner) {
-            owner.connect(id, hello, link, rights);
+        route_->post([id = id_, hello, link = link_, caller = caller_](SceneOwner& owner) {
+            if (const auto fits = check_token_fits(caller, owner.uid()); !fits) return end_with(*link, fits.error());
+            owner.connect(id, hello, link, caller.rights());
         });
         // Whoever may not create a scene may still ask to, as long as it is there.
         const Status may_create = hello.create ? check(protocol::CreateScene{}) : Status{};

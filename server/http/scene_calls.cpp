@@ -1,13 +1,14 @@
 #include "server/http/scene_calls.hpp"
 
 #include "server/access/excerpt.hpp"
+#include "server/host/scene_checks.hpp"
 #include "server/owner/scene_owner.hpp"
 
 namespace diorama::server {
 
 Result<StoredScene> find_scene(const Directory& directory, const Call& call) {
     DIORAMA_LET(scene, directory.find(call.scene()));
-    DIORAMA_TRY(call.caller().check_known());
+    DIORAMA_TRY(check_token_fits(call.caller(), scene.uid));
     return std::move(scene);
 }
 
@@ -31,7 +32,7 @@ void on_scene(Directory& directory, const std::string& scene, const SharedCall& 
         call->hold(*lease);
         (*lease)->post([call, at_least, job = std::move(job)](SceneOwner& owner) mutable {
             owner.when_at(at_least, [call, &owner, job = std::move(job)](const Status& reached) {
-                auto done = call->caller().check_known();
+                auto done = check_token_fits(call->caller(), owner.uid());
                 if (done && owner.closed()) done = *owner.closed();
                 if (done) done = reached ? job(owner) : reached;
                 if (!done) call->reply(done.error());
