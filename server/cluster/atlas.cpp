@@ -22,7 +22,7 @@ std::optional<Member> copy_of(const Member* member) { return member ? std::optio
 
 }  // namespace
 
-Atlas::Atlas(store::SharedStore& store, const Tenure& tenure, std::function<void(const Picture&)> on_picture)
+Atlas::Atlas(store::SharedStore& store, const Tenure& tenure, std::function<void(const ClusterPicture&)> on_picture)
     : store_{store}, tenure_{tenure}, on_picture_{std::move(on_picture)} {}
 
 Status Atlas::begin() {
@@ -48,17 +48,17 @@ void Atlas::keep_surveying() {
     surveyor_.post_at(next, [this] { keep_surveying(); });
 }
 
-Result<Picture> Atlas::survey() {
+Result<ClusterPicture> Atlas::survey() {
     const std::scoped_lock surveying{surveying_};
     DIORAMA_LET(census, store_.census());
     next_survey_ = Instant::clock::now() + time_to_next_survey(census);
-    Picture picture = picture_of(census);
+    ClusterPicture picture = picture_of(census);
     show(picture);
     on_picture_(picture);
     return picture;
 }
 
-void Atlas::show(Picture picture) {
+void Atlas::show(ClusterPicture picture) {
     std::unique_lock lock{mutex_};
     picture_ = std::move(picture);
     Watchers told;

@@ -15,7 +15,7 @@ public:
     using Watch = std::shared_ptr<const void>;
 
     /// `on_picture` is told of each new one, one call at a time.
-    Atlas(store::SharedStore& store, const Tenure& tenure, std::function<void(const Picture&)> on_picture);
+    Atlas(store::SharedStore& store, const Tenure& tenure, std::function<void(const ClusterPicture&)> on_picture);
     Atlas(const Atlas&) = delete;
     Atlas& operator=(const Atlas&) = delete;
     ~Atlas() { stop(); }
@@ -23,7 +23,7 @@ public:
     // These wait for the database.
     Status begin();
     /// Takes a new picture.
-    Result<Picture> survey();
+    Result<ClusterPicture> survey();
     /// Nothing is called after it.
     void stop();
 
@@ -39,19 +39,19 @@ private:
     using Watchers = std::vector<std::weak_ptr<const std::function<void()>>>;
 
     void keep_surveying();
-    void show(Picture picture);
+    void show(ClusterPicture picture);
     Located locate_in_store(const Destination& to);
 
     store::SharedStore& store_;
     const Tenure& tenure_;
-    std::function<void(const Picture&)> on_picture_;
+    std::function<void(const ClusterPicture&)> on_picture_;
 
     /// Held over a survey, so that an old picture never replaces a newer one.
     std::mutex surveying_;
     std::atomic<Instant> next_survey_{};
 
     mutable std::mutex mutex_;
-    Picture picture_;
+    ClusterPicture picture_;
     std::map<MemberId, Watchers> watchers_;
 
     Pool surveyor_{1};

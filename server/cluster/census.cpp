@@ -19,8 +19,8 @@ store::MemberRole stored_role(ClusterRole role) {
     return role == ClusterRole::relay ? store::MemberRole::relay : store::MemberRole::render;
 }
 
-Picture picture_of(const store::Census& census) {
-    Picture picture;
+ClusterPicture picture_of(const store::Census& census) {
+    ClusterPicture picture;
     std::map<store::MemberId, std::uint64_t> counts;
     for (const store::Ownership& each : census.scenes) {
         if (each.owner == store::MemberId{}) {

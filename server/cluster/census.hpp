@@ -9,7 +9,7 @@ namespace diorama::server {
 store::MemberRole stored_role(ClusterRole role);
 
 /// It leaves out the members that cannot be reached: tools, and daemons that are still starting.
-Picture picture_of(const store::Census& census);
+ClusterPicture picture_of(const store::Census& census);
 
 /// Waits for the database. Any text will do as a name.
 Result<store::Ownership> look_up(store::SharedStore& store, const std::string& scene);

@@ -19,7 +19,7 @@ std::string names_json(std::vector<std::string> names) {
     return fmt::format("[{}]", fmt::join(names, ","));
 }
 
-std::string member_json(const Member& member, const Picture& picture) {
+std::string member_json(const Member& member, const ClusterPicture& picture) {
     std::vector<std::string> scenes;
     for (const auto& [scene, owner] : picture.owners) {
         if (owner == member.id) scenes.push_back(scene);

@@ -32,7 +32,7 @@ public:
     Status check_ready() const;
     [[nodiscard]] MemberId id() const { return tenure_.id(); }
     // These wait for the database.
-    Result<Picture> survey() { return atlas_.survey(); }
+    Result<ClusterPicture> survey() { return atlas_.survey(); }
     void drain(const std::function<void(Status)>& done) { steward_.drain(done); }
 
     // A daemon stops with these, in this order. The network ends after the first, and the directory after the second.

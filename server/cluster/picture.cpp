@@ -4,12 +4,12 @@
 
 namespace diorama::server {
 
-const Member* Picture::find(MemberId id) const {
+const Member* ClusterPicture::find(MemberId id) const {
     const auto found = std::ranges::find(members, id, &Member::id);
     return found == members.end() ? nullptr : &*found;
 }
 
-const Member* Picture::place() {
+const Member* ClusterPicture::place() {
     Member* lightest = nullptr;
     for (Member& member : members) {
         if (member.role != ClusterRole::owner || member.draining) continue;
@@ -19,8 +19,8 @@ const Member* Picture::place() {
     return lightest;
 }
 
-std::vector<std::string> Picture::orphans_for(MemberId heir) const {
-    Picture plan{.members = members};
+std::vector<std::string> ClusterPicture::orphans_for(MemberId heir) const {
+    ClusterPicture plan{.members = members};
     std::vector<std::string> share;
     for (const std::string& scene : orphans) {
         if (const Member* chosen = plan.place(); chosen != nullptr && chosen->id == heir) share.push_back(scene);

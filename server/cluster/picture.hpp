@@ -9,7 +9,7 @@
 
 namespace diorama::server {
 
-struct Picture {
+struct ClusterPicture {
     /// Null unless its lease runs.
     [[nodiscard]] const Member* find(MemberId id) const;
     /// Chooses the least loaded of those that take scenes, and counts one more against it. Null if none takes any.

@@ -78,7 +78,7 @@ std::uint64_t Steward::weigh() const {
     return weight;
 }
 
-void Steward::on_picture(const Picture& picture) {
+void Steward::on_picture(const ClusterPicture& picture) {
     const Directory* directory = directory_;
     if (directory == nullptr || !tenure_.check()) return;
     settle_strays(picture, *directory);
@@ -96,7 +96,7 @@ void Steward::on_picture(const Picture& picture) {
 }
 
 /// A claim that failed may have been made all the same, and a release that failed may not have been.
-void Steward::settle_strays(const Picture& picture, const Directory& directory) {
+void Steward::settle_strays(const ClusterPicture& picture, const Directory& directory) {
     std::set<std::string> strays;
     for (const auto& [scene, owner] : picture.owners) {
         if (owner == tenure_.id()) strays.insert(strays.end(), scene);

@@ -28,14 +28,14 @@ public:
 
     // For the tenure and the atlas.
     [[nodiscard]] std::uint64_t weigh() const;
-    void on_picture(const Picture& picture);
+    void on_picture(const ClusterPicture& picture);
     void drop_scenes(const Error& cause, const std::function<void()>& dropped);
 
     /// Takes no more scenes, and hands over those that it has. It waits for the database only to say so.
     void drain(const std::function<void(Status)>& done);
 
 private:
-    void settle_strays(const Picture& picture, const Directory& directory);
+    void settle_strays(const ClusterPicture& picture, const Directory& directory);
     void take_over(const std::string& scene);
 
     store::SharedStore& store_;
