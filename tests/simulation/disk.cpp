@@ -118,6 +118,10 @@ void Disk::write(std::span<const store::Write> writes) {
         [&](const auto&) { world_.fail("the simulated disk was given a write of a kind that it does not keep"); },
     };
     for (const store::Write& write : writes) std::visit(apply, write);
+    for (const store::Write& write : writes) {
+        const auto* const entry = std::get_if<store::Entry>(&write);
+        if (entry != nullptr && entry->key.series == store::Series::journal && watcher_) watcher_(*entry);
+    }
 }
 
 Result<std::unique_ptr<store::Snapshot>> Disk::Mount::read() {

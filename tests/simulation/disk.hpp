@@ -15,6 +15,9 @@ public:
 
     explicit Disk(World& world);
 
+    using Watcher = std::function<void(const server::store::Entry&)>;
+    /// It is told of each record of the journal, as soon as that can be read.
+    void watch(Watcher watcher) { watcher_ = std::move(watcher); }
     /// Until then, every commit fails.
     void fail_for(Duration time) { failing_until_ = world_.loop.now() + time; }
     /// The newest revision that any entry has had.
@@ -29,6 +32,7 @@ private:
     World& world_;
     /// Shared with the snapshots that are open.
     std::shared_ptr<Tables> tables_;
+    Watcher watcher_;
     Revision synced_{};
     Instant failing_until_{};
 };

@@ -24,7 +24,7 @@ public:
         for (std::size_t step = 0; step < world_.plan.steps && !world_.failure; ++step) {
             take_step();
             strike();
-            pass(random_.one_in(3) ? random_.between(1us, 300us) : random_.between(1ms, 22ms));
+            pass(gap());
         }
         world_.faulty = false;
         come_to_rest();
@@ -35,6 +35,12 @@ public:
     }
 
 private:
+    /// In a burst, batches share a delta and a commit. In a lull, motion gathers with no batch to cut it.
+    Duration gap() {
+        if (random_.one_in(40)) return random_.between(50ms, 250ms);
+        return random_.one_in(3) ? random_.between(1us, 300us) : random_.between(1ms, 22ms);
+    }
+
     void pass(Duration time) {
         const Instant end = world_.loop.now() + time;
         world_.loop.after(time, [] {});

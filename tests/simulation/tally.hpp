@@ -21,7 +21,7 @@ BOOST_DEFINE_ENUM_CLASS(Sighting, manual_clock, realtime_clock, batch_applied, b
                         delta_under_predictions, delta_in_chunks, node_left, node_destroyed, event_delivered,
                         events_missed, view_change, merged_catch_up, resume, resume_at_the_edge, resume_past_the_edge,
                         resync, new_epoch, journal_lag, checkpoint, prune, crash_in_commit, revision_lost,
-                        reload_after_idling, history_rebuilt)
+                        reload_after_idling, record_replayed, history_rebuilt)
 
 inline constexpr std::size_t fault_kinds = boost::mp11::mp_size<boost::describe::describe_enumerators<Fault>>::value;
 

@@ -35,7 +35,7 @@ void User::submit(Batch batch, bool transient) {
 }
 
 void User::step_clock() {
-    const auto ticks = static_cast<std::uint32_t>(1 + world_.random.below(3));
+    const auto ticks = world_.random.among<std::uint32_t>({1, 1, 2, 3, 12});
     const auto done = [this](const Result<Revision>& reached) {
         --open_requests_;
         if (!reached) return;

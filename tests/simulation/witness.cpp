@@ -60,7 +60,6 @@ const Version* Witness::check_rebuilt(server::Authority& scene) {
         world_.fail("history holds revision {}, which is not in the scene's past", raw(scene.revision()));
         return nullptr;
     }
-    world_.tally.add(Sighting::history_rebuilt);
     return is_again(*version, scene, "in history") ? version : nullptr;
 }
 

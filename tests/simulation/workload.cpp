@@ -127,12 +127,7 @@ Command Workload::scheduler_command() {
         case 1: return op::StopAllActions{reference()};
         case 2: return op::RemoveTimer{"timer"};
         case 3:
-        case 4:
-            return op::AddTimer{
-                .name = "timer",
-                .interval = random_.between(0.01F, 0.1F),
-                .count = 3,
-                .commands = {random_.one_in(3) ? op::Create{reference(), {.name = name()}} : move_or_death()}};
+        case 4: return add_timer();
         default: return op::RunAction{reference(), any_action(), random_.one_in(2) ? "tag" : ""};
     }
 }
@@ -190,6 +185,15 @@ op::SetEntity Workload::set_entity() {
     op::SetEntity command{holder, which, {.data = Light{.intensity = random_.between(0, 9)}}};
     if (random_.one_in(2)) command.fields = {"intensity"};
     return command;
+}
+
+op::AddTimer Workload::add_timer() {
+    op::AddTimer timer{.name = "timer", .interval = random_.between(0.01F, 0.1F), .count = 3, .commands = {}};
+    // Several moves and deaths in one tick can overflow the log of moves before they have a record.
+    for (auto count = 1 + random_.below(3); count > 0; --count) {
+        timer.commands.push_back(random_.one_in(4) ? op::Create{reference(), {.name = name()}} : move_or_death());
+    }
+    return timer;
 }
 
 Action Workload::any_action() {

@@ -36,6 +36,7 @@ private:
     op::CreateMany create_many();
     op::SetMany set_many();
     op::SetEntity set_entity();
+    op::AddTimer add_timer();
     Action any_action();
     Properties properties();
 
