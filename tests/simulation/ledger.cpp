@@ -17,11 +17,14 @@ const Batch* Ledger::find(const BatchId& id) const {
     return found == entries_.end() ? nullptr : &found->second.batch;
 }
 
-void Ledger::on_applied(const BatchId& id, const Receipt& receipt, const Version& version) {
+void Ledger::on_applied(const BatchId& id, const Passage& passage, const Receipt& receipt, const Version& version) {
     const auto found = entries_.find(id);
     Entry& entry = found->second;
     if (entry.in_the_scene()) return fail(id, "was applied twice");
     for (auto later = std::next(found); later != entries_.end() && later->first.user == id.user; ++later) {
+        // The server keeps no memory of a transient batch, so only its own connection orders it.
+        const Passage& other = later->second.passage;
+        if (other.transient && other.connection != passage.connection) continue;
         if (later->second.in_the_scene()) return fail(id, "was applied after a later one");
     }
     for (const NodeId node : receipt.created) {
@@ -30,6 +33,7 @@ void Ledger::on_applied(const BatchId& id, const Receipt& receipt, const Version
     if (entry.version != nullptr) world_.tally.add(Sighting::batch_applied_anew);
     entry.receipts.push_back(receipt);
     entry.version = &version;
+    entry.passage = passage;
 }
 
 Ledger::Entry& Ledger::answer_to(const BatchId& id) {

@@ -13,6 +13,12 @@ struct BatchId {
     auto operator<=>(const BatchId&) const = default;
 };
 
+/// How a batch reached the scene.
+struct Passage {
+    ConnectionId connection{};
+    bool transient = false;
+};
+
 class Ledger {
 public:
     Ledger(World& world, const Chronicle& chronicle, const Disk& disk)
@@ -23,7 +29,7 @@ public:
     /// As it was submitted. Null if it never was.
     [[nodiscard]] const Batch* find(const BatchId& id) const;
 
-    void on_applied(const BatchId& id, const Receipt& receipt, const Version& version);
+    void on_applied(const BatchId& id, const Passage& passage, const Receipt& receipt, const Version& version);
     void on_told_applied(const BatchId& id, const Result<Receipt>& answer);
     /// `gave_up` is whether the client has closed, after which it cannot know.
     void on_told_durable(const BatchId& id, const Result<Receipt>& answer, bool gave_up);
@@ -40,6 +46,7 @@ private:
         /// One for each time that it was applied, and the revision that the last of those made.
         std::vector<Receipt> receipts{};
         const Version* version = nullptr;
+        Passage passage{};
         bool told_refused = false;
 
         [[nodiscard]] bool in_the_scene() const { return version != nullptr && !version->lost; }

@@ -86,7 +86,11 @@ void Witness::on_answer(server::Authority& scene, const server::BatchOrigin& ori
     }
     world_.tally.add(origin.transient ? Sighting::batch_transient : Sighting::batch_applied);
     for (const Command& command : *batch) world_.tally.add(command);
-    accepted_.emplace(Accepted{std::move(id), *answer, std::move(forecast), !origin.transient && origin.gesture == 0});
+    accepted_.emplace(Accepted{std::move(id),
+                               {origin.connection, origin.transient},
+                               *answer,
+                               std::move(forecast),
+                               !origin.transient && origin.gesture == 0});
 }
 
 void Witness::check_refusal(const BatchId& id, const Batch& batch, const Forecast& forecast, const Error& error) {
@@ -119,11 +123,11 @@ void Witness::on_revision(server::Authority& scene) {
         follow_the_servers_own(scene, next);
     }
     record(scene, std::move(next));
-    if (accepted) ledger_.on_applied(accepted->id, accepted->receipt, chronicle_.head());
+    if (accepted) ledger_.on_applied(accepted->id, accepted->passage, accepted->receipt, chronicle_.head());
 }
 
 void Witness::follow_batch(server::Authority& scene, Accepted& accepted, Version& next) {
-    auto& [id, receipt, forecast, whole_step] = accepted;
+    auto& [id, passage, receipt, forecast, whole_step] = accepted;
     world_.note("revision {} is batch {} of {}", raw(next.revision), id.sequence, id.user);
     for (Event& event : forecast.events) {
         event.revision = next.revision;

@@ -30,6 +30,7 @@ public:
 private:
     struct Accepted {
         BatchId id;
+        Passage passage;
         Receipt receipt;
         Forecast forecast;
         /// It is neither transient nor part of a gesture.
