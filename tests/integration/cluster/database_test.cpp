@@ -44,12 +44,18 @@ TEST_CASE("after a crash of the database that outlasts every lease the cluster r
         CHECK_THAT(client.error().message, Catch::Contains("the database is unavailable"));
     }
 
+    // One daemon is the first to come back, and sees nobody else.
+    const auto laggards = all_but(site.fleet, site.owner);
+    for (const Daemon* daemon : laggards) daemon->process().signal(SIGSTOP);
     site.fleet.database().start();
+    CHECK(wait_until([&] { return members_of(site.owner).size() == 1; }));
+    for (const Daemon* daemon : laggards) daemon->process().signal(SIGCONT);
+
     writers.await_progress();
     CHECK(writers.finish(site.owner) == "");
     CHECK(site.owner.get(lab + "/nodes/refused").status == 404);
 
-    // The first daemon to come back has not taken them all.
+    // It has left some scenes for the others.
     REQUIRE(wait_until([&] { return site.owner.get("/v1/cluster").json()["orphans"] == Json::array(); }));
     for (const auto& [url, member] : members_of(site.owner)) CHECK(member.at("scenes").size() < 9);
     for (const Daemon& daemon : site.fleet) CHECK_THAT(daemon.log(), !Catch::Contains(std::string{Postgres::password}));
