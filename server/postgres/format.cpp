@@ -17,7 +17,7 @@ INSERT INTO diorama.cluster
   VALUES (encode(sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 'hex'), 0);
 CREATE TABLE diorama.topics (topic bigint PRIMARY KEY, serial bigint NOT NULL);
 CREATE TABLE diorama.members (
-  id bigint PRIMARY KEY, tag text NOT NULL, url text NOT NULL, role bigint NOT NULL, renders boolean NOT NULL,
+  id bigint PRIMARY KEY, tag text NOT NULL, url text NOT NULL, role bigint NOT NULL,
   load bigint NOT NULL, version text NOT NULL, lease_end timestamptz NOT NULL,
   draining boolean NOT NULL DEFAULT false, seen bigint NOT NULL DEFAULT 0, heeded bigint NOT NULL DEFAULT 0);
 

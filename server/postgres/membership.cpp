@@ -20,16 +20,16 @@ constexpr const char* evict_former_selves = R"(
 DELETE FROM members WHERE tag = $1 OR (role = $2 AND lease_end <= clock_timestamp()))";
 
 constexpr const char* add_member = R"(
-INSERT INTO members (id, url, role, renders, load, version, lease_end, tag)
-VALUES ($1, $2, $3, $4, $5, $6, clock_timestamp() + $7 * interval '1 ms', $8))";
+INSERT INTO members (id, url, role, load, version, lease_end, tag)
+VALUES ($1, $2, $3, $4, $5, clock_timestamp() + $6 * interval '1 ms', $7))";
 
 constexpr const char* renew_member = R"(
-UPDATE members SET url = $2, role = $3, renders = $4, load = $5, version = $6,
-  lease_end = clock_timestamp() + $7 * interval '1 ms'
+UPDATE members SET url = $2, role = $3, load = $4, version = $5,
+  lease_end = clock_timestamp() + $6 * interval '1 ms'
 WHERE id = $1 RETURNING id)";
 
 constexpr const char* living_members = R"(
-SELECT url, role, renders, load, version, id, draining, ceil(extract(epoch FROM lease_end - now()) * 1000)::bigint
+SELECT url, role, load, version, id, draining, ceil(extract(epoch FROM lease_end - now()) * 1000)::bigint
 FROM members WHERE lease_end > now() ORDER BY id)";
 
 // Deleting the row settles a race with its renewal: one of the two waits for the other, and then finds nothing to do.
@@ -67,7 +67,7 @@ Ownership read_ownership(const Row& row) {
 store::Member read_member(const Row& row) {
     store::Member member;
     std::int64_t left_ms = 0;
-    row.read(member.url, member.role, member.renders, member.load, member.version, member.id, member.draining, left_ms);
+    row.read(member.url, member.role, member.load, member.version, member.id, member.draining, left_ms);
     member.lease_left = milliseconds{left_ms};
     return member;
 }
@@ -79,17 +79,16 @@ Error lease_ended() { return {Errc::expired, "this daemon's lease has ended"}; }
 Result<MemberId> Membership::join(const store::Member& self, milliseconds lease) {
     const MemberId id{random_id()};
     claims_.become({});
-    DIORAMA_TRY(control_.run(std::vector{
-        Query{evict_former_selves, database_.tag, store::MemberRole::tool},
-        Query{add_member, id, self.url, self.role, self.renders, self.load, self.version, lease.count(), database_.tag},
-        announce(store::Topic::members), announce(store::Topic::owners)}));
+    DIORAMA_TRY(control_.run(
+        std::vector{Query{evict_former_selves, database_.tag, store::MemberRole::tool},
+                    Query{add_member, id, self.url, self.role, self.load, self.version, lease.count(), database_.tag},
+                    announce(store::Topic::members), announce(store::Topic::owners)}));
     claims_.become(id);
     return id;
 }
 
 Status Membership::renew(const store::Member& self, milliseconds lease) {
-    const Query renewal{renew_member, claims_.member(), self.url,     self.role,
-                        self.renders, self.load,        self.version, lease.count()};
+    const Query renewal{renew_member, claims_.member(), self.url, self.role, self.load, self.version, lease.count()};
     DIORAMA_LET(renewed, lease_.run(renewal, lease));
     return renewed.empty() ? lease_ended() : Status{};
 }

@@ -21,7 +21,6 @@ enum class MemberRole : std::uint8_t {
 struct Member {
     std::string url{};
     MemberRole role = MemberRole::owner;
-    bool renders = false;
     std::uint64_t load = 0;
     std::string version{};
 

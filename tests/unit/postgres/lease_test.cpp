@@ -13,16 +13,15 @@ namespace diorama::server::store::samples {
 TEST_CASE_METHOD(Cluster, "a census lists the members whose leases last as they last described themselves") {
     const auto member = join();
     const auto brief = join();
-    const Member self{"https://b:1", MemberRole::render, true, 7, "1.2.3"};
+    const Member self{"https://b:1", MemberRole::render, 7, "1.2.3"};
     member->renew(self, long_lease).value();
     brief->set_draining(member->self(), true).value();
     brief->join({}, std::chrono::milliseconds{30}).value();
     REQUIRE(testing::wait_until([&] { return member->census()->members.size() == 1; }));
 
     const auto listed = member->census()->members.at(0);
-    CHECK(
-        std::tuple{listed.id, listed.url, listed.role, listed.renders, listed.load, listed.version, listed.draining} ==
-        std::tuple{member->self(), self.url, self.role, true, self.load, self.version, true});
+    CHECK(std::tuple{listed.id, listed.url, listed.role, listed.load, listed.version, listed.draining} ==
+          std::tuple{member->self(), self.url, self.role, self.load, self.version, true});
     CHECK(listed.lease_left > long_lease / 2);
     CHECK(listed.lease_left <= long_lease);
     CHECK(member->set_draining(brief->self(), true).error().code == Errc::not_found);
