@@ -36,7 +36,7 @@ diorama_library(frames frames diorama::http diorama::render PkgConfig::deflate P
 diorama_library(asset_service asset_service diorama::http diorama::spatial)
 diorama_library(gltf gltf diorama::scheduler diorama::spatial diorama::model_file absl::strings draco::draco)
 diorama_library(models models diorama::gltf diorama::asset_service)
-diorama_library(cluster cluster diorama::http diorama::transport)
+diorama_library(cluster cluster diorama::http diorama::net diorama::transport)
 target_compile_options(diorama_cluster PRIVATE -Wno-mismatched-new-delete)
 diorama_library(relay relay diorama::cluster diorama::mirror diorama::frames diorama::asset_service)
 diorama_library(server_testkit testkit diorama::http diorama::hash diorama::trace absl::strings PkgConfig::xxhash)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <boost/describe/enum.hpp>
+#include <boost/describe/enumerators.hpp>
 #include <boost/mp11/list.hpp>
 #include <diorama/commands.hpp>
 #include <map>
