@@ -17,7 +17,7 @@ import signal
 import subprocess
 
 import pytest
-from installed import ENVIRONMENT, MANUAL, PREFIX, run
+from installed import ENVIRONMENT, HAS_WHEEL, MANUAL, PREFIX, run
 from pages import tokens
 
 GUIDES = ["shared-editing", "remote-rendering", "testing-a-client", "cmake", "operations"]
@@ -32,8 +32,7 @@ class Reader:
         self.environment = ENVIRONMENT | {
             "BROWSER": "true",
             "DIORAMA_LISTEN": "127.0.0.1:0",
-            # pytest finds it by itself only if the wheel is installed.
-            "PYTEST_PLUGINS": "diorama.testkit.plugin",
+            "PYTEST_PLUGINS": "" if HAS_WHEEL else "diorama.testkit.plugin",
             "PYTHONUNBUFFERED": "1",
         }
 

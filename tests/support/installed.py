@@ -14,10 +14,13 @@ PREFIX = Path(os.environ["DIORAMA_PREFIX"])
 BUILD = PREFIX.parent
 MANUAL = PREFIX / "share/doc/diorama"
 LONG = "DIORAMA_LONG_TESTS" in os.environ
+# The wheel is installed only in a virtual environment. Otherwise the checkout's client is on PYTHONPATH.
+HAS_WHEEL = sys.prefix != sys.base_prefix
+FOLDERS = [*([f"{sys.prefix}/bin"] if HAS_WHEEL else []), f"{PREFIX}/bin", str(Path(sys.executable).parent)]
 
 # The caller's own settings must not reach the programs. `python3` is the one that runs the tests.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("DIORAMA_")} | {
-    "PATH": f"{PREFIX}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}",
+    "PATH": ":".join([*FOLDERS, os.environ["PATH"]]),
     "CMAKE_PREFIX_PATH": str(PREFIX),
 }
 
