@@ -37,6 +37,8 @@ Plan Plan::draw(std::uint64_t seed, Random& random) {
         plan.steps = 40;
         plan.settings.tick_rate = 30;
         plan.faults.set(raw(Fault::cut_in_first_snapshot)).set(raw(Fault::cut_in_later_snapshot));
+        // Each new epoch brings every client another snapshot.
+        plan.faults.set(raw(Fault::crash));
     }
     return plan;
 }

@@ -43,6 +43,7 @@ Batch Workload::ballast() {
 
 Batch Workload::batch() {
     if (plan_.undoes && random_.one_in(10)) return {random_.one_in(3) ? Command{op::Redo{}} : Command{op::Undo{}}};
+    if (plan_.schedules && random_.one_in(25)) return commotion();
     Batch commands(1 + random_.below(4));
     for (Command& each : commands) each = command();
     return commands;
@@ -63,7 +64,7 @@ Command Workload::command() {
     if (draw < 47) return move_or_death();
     if (draw < 67) return transform();
     if (draw < 77) return entity_command();
-    if (draw < 89 || !plan_.schedules) return other_command();
+    if (draw < 86 || !plan_.schedules) return other_command();
     return random_.one_in(2) ? scheduler_command() : clip_command();
 }
 
@@ -189,11 +190,18 @@ op::SetEntity Workload::set_entity() {
 
 op::AddTimer Workload::add_timer() {
     op::AddTimer timer{.name = "timer", .interval = random_.between(0.01F, 0.1F), .count = 3, .commands = {}};
-    // Several moves and deaths in one tick can overflow the log of moves before they have a record.
     for (auto count = 1 + random_.below(3); count > 0; --count) {
         timer.commands.push_back(random_.one_in(4) ? op::Create{reference(), {.name = name()}} : move_or_death());
     }
     return timer;
+}
+
+/// A node dies amid so many moves that the log of moves forgets it before the motion is due for its record.
+Batch Workload::commotion() {
+    const NodeId shuttle = node();
+    const Batch there_and_back{op::Reparent{shuttle, node()}, op::Reparent{shuttle, root_id}};
+    return {op::AddTimer{.name = "shuttle", .interval = 0.005, .count = 12, .commands = there_and_back},
+            op::RunAction{reference(), action::remove_self()}};
 }
 
 Action Workload::any_action() {

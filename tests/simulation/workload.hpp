@@ -37,6 +37,7 @@ private:
     op::SetMany set_many();
     op::SetEntity set_entity();
     op::AddTimer add_timer();
+    Batch commotion();
     Action any_action();
     Properties properties();
 
