@@ -292,9 +292,9 @@ private:
         const auto fits = [&](const Entity& each) {
             return wanted.id ? each.id == wanted.id : each.name == wanted.name;
         };
-        const auto named = holder.empty() ? std::nullopt : std::optional{node(holder)};
+        const NodeId named = holder.empty() ? NodeId{} : node(holder);
         for (const auto& [id, each] : model_.nodes) {
-            if (id != named.value_or(id) || std::ranges::none_of(each->entities, fits)) continue;
+            if ((!holder.empty() && id != named) || std::ranges::none_of(each->entities, fits)) continue;
             auto& entities = model_.edit(id).entities;
             return {&entities, std::ranges::find_if(entities, fits)};
         }
