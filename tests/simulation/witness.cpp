@@ -86,11 +86,11 @@ void Witness::on_answer(server::Authority& scene, const server::BatchOrigin& ori
     }
     world_.tally.add(origin.transient ? Sighting::batch_transient : Sighting::batch_applied);
     for (const Command& command : *batch) world_.tally.add(command);
-    accepted_.emplace(Accepted{std::move(id),
-                               {origin.connection, origin.transient},
-                               *answer,
-                               std::move(forecast),
-                               !origin.transient && origin.gesture == 0});
+    const bool ties =
+        std::ranges::any_of(*batch, [](const Command& each) { return std::holds_alternative<op::Tie>(each.op); });
+    const bool whole_step = !origin.transient && origin.gesture == 0 && !ties;
+    accepted_.emplace(
+        Accepted{std::move(id), {origin.connection, origin.transient}, *answer, std::move(forecast), whole_step});
 }
 
 void Witness::check_refusal(const BatchId& id, const Batch& batch, const Forecast& forecast, const Error& error) {

@@ -33,7 +33,7 @@ private:
         Passage passage;
         Receipt receipt;
         Forecast forecast;
-        /// It is neither transient nor part of a gesture.
+        /// It is neither transient nor part of a gesture, and ties no node, not even one that it then destroys.
         bool whole_step = false;
     };
 
