@@ -15,8 +15,12 @@ if(DIORAMA_LIBFUZZER)
   foreach(name fuzz_targets fuzz_driver history http runtime sockets store transport)
     target_compile_options(diorama_${name} PRIVATE -O0 -fno-sanitize=all)
   endforeach()
-  # Only its session runs.
-  target_compile_options(diorama_host PRIVATE -O0)
+  # With the sanitizers, optimising a folder takes five times as long. Only the scene's own code, which every input
+  # spends time in, is worth that.
+  foreach(name access asset_format asset_service assets base client codec collab gltf hash host journal model_file
+      models owner packing particles scheduler spatial stream undo)
+    target_compile_options(diorama_${name} PRIVATE -O0)
+  endforeach()
   add_executable(diorama-fuzz)
   target_link_libraries(diorama-fuzz PRIVATE diorama_fuzz_driver)
   target_link_options(diorama-fuzz PRIVATE -fsanitize=fuzzer)
