@@ -1,8 +1,9 @@
-// diorama-fuzz: libFuzzer's own program and flags, with three more.
+// diorama-fuzz: libFuzzer's own program and flags, with four more.
 //
 //     --target=NAME        Without it, the names are listed.
 //     --seed-to=FOLDER     Writes the target's seeds there first.
 //     --cpu-seconds=N      Stops after that much processor time. libFuzzer's own limits count the time spent waiting.
+//     --go-on-to=FOLDER    A broken invariant does not end the run. The first input to break each is kept there.
 #include <fmt/core.h>
 
 #include <csignal>
@@ -10,6 +11,7 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "tests/fuzz/driver/mutation.hpp"
 
@@ -17,10 +19,11 @@ namespace diorama::fuzz {
 namespace {
 
 /// An input that takes longer is not kept, or its offspring would take all the time.
-constexpr double kept_input_s = 0.25;
+constexpr double kept_input_s = 1;
 
 Target chosen;
 double cpu_s_max = 0;
+std::string go_on_to;
 
 double cpu_s() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
@@ -47,6 +50,23 @@ void write_seeds(const std::filesystem::path& folder) {
     }
 }
 
+/// Returns whether the invariants held.
+bool run_and_go_on(const Input& input) {
+    static std::set<std::string> broken;
+    try {
+        chosen.run(input);
+        return true;
+    } catch (const std::exception& error) {
+        const std::string_view report = error.what();
+        if (broken.emplace(report.substr(0, report.find('\n'))).second) {
+            const auto path = fmt::format("{}/{}-broken-{}", go_on_to, chosen.name, broken.size());
+            std::ofstream{path, std::ios::binary} << text_of(input.file());
+            fmt::print(stderr, "{}: {}\n", path, report);
+        }
+        return false;
+    }
+}
+
 std::size_t write_to(std::span<std::uint8_t> out, const Input& input) {
     const Bytes file = input.file();
     const std::size_t size = std::min(file.size(), out.size());
@@ -65,12 +85,19 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** words) {
     chosen = choose(flag(arguments, "--target="));
     if (const auto folder = flag(arguments, "--seed-to="); !folder.empty()) write_seeds(folder);
     cpu_s_max = std::strtod(flag(arguments, "--cpu-seconds=").c_str(), nullptr);
+    go_on_to = flag(arguments, "--go-on-to=");
+    if (!go_on_to.empty()) std::filesystem::create_directories(go_on_to);
     return 0;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const double began_s = cpu_s();
-    chosen.run(Input::parse({data, size}));
+    const Input input = Input::parse({data, size});
+    if (go_on_to.empty()) {
+        chosen.run(input);
+    } else if (!run_and_go_on(input)) {
+        return -1;
+    }
     // libFuzzer takes this signal as a request to print its figures and stop.
     if (cpu_s_max > 0 && began_s > cpu_s_max) std::raise(SIGUSR1);
     return cpu_s() - began_s > kept_input_s ? -1 : 0;
