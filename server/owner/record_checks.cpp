@@ -37,6 +37,7 @@ Status check_record(const Record& record) {
     if (!is_amount(record.clock.time) || !is_amount(record.clock.time_scale)) {
         return Error{Errc::damaged, "its clock is negative, or is not finite"};
     }
+    if (std::ranges::count(record.tied, root_id) > 0) return Error{Errc::damaged, "it ties the root to a connection"};
     for (const auto& entities : record.after.entities.values) DIORAMA_TRY(check_emitters(*entities));
     return {};
 }

@@ -126,7 +126,8 @@ void TestPeer::send(std::vector<Output> outputs) {
 }
 
 void TestPeer::connect(SceneOwner& owner) {
-    static std::uint64_t connections = 0;
+    // Far above the ids of real sessions, which may share the scene.
+    static std::uint64_t connections = 1'000'000'000;
     owner_ = &owner;
     id_ = ConnectionId{++connections};
     unread.clear();
