@@ -33,6 +33,7 @@ public:
         DIORAMA_TRY(bind());
         DIORAMA_TRY(place());
         DIORAMA_TRY(check_no_cycle());
+        DIORAMA_TRY(check_root_unnamed());
         DIORAMA_TRY(set_values());
         // Removal comes last: a child may have been moved out of a subtree that then died.
         return remove_nodes(replace);
@@ -130,6 +131,16 @@ private:
                 mark = climb;
             }
             ++climb;
+        }
+        return {};
+    }
+
+    /// The root's slot ends each list in the index of names, so it cannot be in one.
+    [[nodiscard]] Status check_root_unnamed() const {
+        for (std::size_t row = 0; row < changes_.names.size(); ++row) {
+            if (slot_of(changes_.names.nodes[row]) == root_slot && !changes_.names.values[row].empty()) {
+                return misfit("give the root a name");
+            }
         }
         return {};
     }

@@ -141,4 +141,17 @@ TEST_CASE("changes that do not fit the scene are refused") {
     }
 }
 
+TEST_CASE("changes that name the root are refused and leave the index of names sound") {
+    Scene scene;
+    scene.index_names();
+    Changes changes = placing({{1, 0}});
+    changes.known.add(2, root_id);
+    changes.names.add(2, "twin");
+    changes.names.add(1, "twin");
+    const Status applied = Applier{scene}.apply(changes);
+    REQUIRE_FALSE(applied);
+    CHECK(applied.error().message == "the changes give the root a name");
+    CHECK(scene.resolve("twin").error().code == Errc::not_found);
+}
+
 }  // namespace diorama::protocol
