@@ -131,6 +131,7 @@ public:
     void give_up(Parting how, const Error& reason, std::function<void(Status)> done) override {
         std::vector<std::string> names;
         Lock lock{mutex_};
+        names.reserve(entries_.size());
         for (const auto& [name, entry] : entries_) names.push_back(name);
         lock.unlock();
         const auto parted = tally(names.size(), std::move(done));
@@ -245,7 +246,8 @@ private:
     std::shared_ptr<SceneHost> make_host(const std::string& name) {
         auto host = std::make_shared<SceneHost>(runtime_, *scenes_, metrics_, options_.prepare);
         if (claims_) {
-            host->hold_by(*claims_, [this, name] { give_up_one(name, Parting::lost, scene_moving(), [](auto) {}); });
+            host->hold_by(*claims_,
+                          [this, name] { give_up_one(name, Parting::lost, scene_moving(), [](const Status&) {}); });
         }
         return host;
     }
@@ -324,7 +326,7 @@ private:
             } else if (!entry.idle_since) {
                 entry.idle_since = now;
             } else if (now - *entry.idle_since >= options_.idle_time) {
-                unload(entry, Parting::idle, {Errc::unavailable, "the scene was unloaded"}, [](auto) {});
+                unload(entry, Parting::idle, {Errc::unavailable, "the scene was unloaded"}, [](const Status&) {});
             }
         }
     }

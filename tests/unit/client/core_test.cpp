@@ -301,7 +301,7 @@ TEST_CASE_METHOD(Script, "a batch that was sent is not called refused because th
     core.on_connected(now);
     submit();
     hear(first_welcome);
-    const Subscribe request = only<Subscribe>();
+    const auto request = only<Subscribe>();
     REQUIRE(sent<Submit>().size() == 1);
     hear(Failure{request.request, Error{Errc::not_found, "no such node"}.in_field("roots")});
     CHECK(core.status().reason->code == Errc::not_found);

@@ -43,6 +43,7 @@ TEST_CASE("replicas of a mirror equal their views of the owner through merged de
     Outpost outpost{theatre};
     const auto direct = theatre.subscribe();
     std::vector<std::shared_ptr<TestPeer>> peers;
+    peers.reserve(4);
     for (unsigned index = 0; index < 4; ++index) {
         peers.push_back(
             outpost.subscribe({}, {.role = Role::viewer}, {.encoding = static_cast<Encoding>((seed + index) % 3)}));
