@@ -254,6 +254,7 @@ TEST_CASE_METHOD(EmptyLab, "a peer that stops reading costs bounded memory and h
         last = writer.apply(op::SetMany{nodes, std::vector(count, Vec3(round, 0, 0))}, true).revision;
         REQUIRE(healthy.read_up_to(last).changes.positions.size() == count);
         REQUIRE(daemon.metric("diorama_backlog_bytes") < 2 * limits::window_bytes);
+        stalled.send(Heartbeat{});  // On a slow machine, the rounds take longer than a peer may be silent.
     }
 
     const auto caught_up = stalled.read_up_to(last);
@@ -263,7 +264,12 @@ TEST_CASE_METHOD(EmptyLab, "a peer that stops reading costs bounded memory and h
 }
 
 TEST_CASE_METHOD(EmptyLab, "a parent takes a million children and they reach a joiner in chunks") {
+#ifdef DIORAMA_SANITIZED
+    // The writer sends no heartbeats, and with a million it could be silent for longer than the daemon allows.
+    constexpr std::size_t count = 150'000;
+#else
     constexpr std::size_t count = 1'000'000;
+#endif
     Viewer writer{daemon};
     const auto parent = writer.apply(op::Create{.properties = {.name = "crowd"}}).created.at(0);
 
