@@ -31,6 +31,20 @@ TEST_CASE_METHOD(Expecting, "a failed precondition gives the present value and i
     CHECK(expect({}));
 }
 
+TEST_CASE_METHOD(Expecting, "a precondition on one entity ignores the others of its node") {
+    bob.apply(
+        "{'op':'attach','node':'lamp','entity':{'type':'light','name':'one'}},"
+        "{'op':'attach','node':'lamp','entity':{'type':'light','name':'two'}}");
+    const auto property = [&](std::size_t index) {
+        return "entities." + std::to_string(raw(studio.node("lamp").entities()[index].id));
+    };
+    since = studio.revision();
+    bob.apply("{'op':'attach','node':'lamp','entity':{'type':'light','name':'two','intensity':7}}");
+    CHECK(code_of(expect({property(0)})) == "applied");
+    CHECK(code_of(expect({property(1)})) == "conflict");
+    CHECK(code_of(expect({"entities.one"})) == "invalid_argument");
+}
+
 TEST_CASE_METHOD(Expecting, "each property conflicts with its own changes and no other") {
     const std::map<std::string, std::string> edits{
         {"name", "{'op':'set','node':'lamp','name':'torch'}"},
