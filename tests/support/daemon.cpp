@@ -49,7 +49,8 @@ void Daemon::start() {
         process_->wait();
         throw std::runtime_error{fmt::format("dioramad did not start: {}\n{}", line, log())};
     }
-    address_.port = static_cast<std::uint16_t>(std::stoi(line.substr(line.rfind(':') + 1)));
+    // A restart keeps the port, which other threads may be reading.
+    if (port() == 0) address_.port = static_cast<std::uint16_t>(std::stoi(line.substr(line.rfind(':') + 1)));
     should_run_ = true;
 }
 
