@@ -18,12 +18,6 @@ using protocol::Message;
 
 void send(Link& link, const Message& message) { link.send({protocol::encode(message)}); }
 
-void end_with(Link& link, const Error& error) {
-    spdlog::debug("ending a connection: {}", error.to_string());
-    send(link, Failure{0, error});
-    link.close();
-}
-
 Status check_hello(const protocol::Hello& hello) {
     if (hello.version == 0) {
         return make_error(Errc::unsupported, "protocol version 0 is unknown; this server speaks up to {}",
@@ -219,6 +213,12 @@ private:
 };
 
 }  // namespace
+
+void end_with(Link& link, const Error& error) {
+    spdlog::debug("ending a connection: {}", error.to_string());
+    send(link, Failure{0, error});
+    link.close();
+}
 
 std::unique_ptr<FrameHandler> make_session(Directory& directory, const Tokens& tokens, std::shared_ptr<Link> link,
                                            const Peer& peer, std::vector<ServiceFactory> services) {

@@ -12,6 +12,9 @@ namespace diorama::server {
 std::unique_ptr<FrameHandler> make_session(Directory& directory, const Tokens& tokens, std::shared_ptr<Link> link,
                                            const Peer& peer, std::vector<ServiceFactory> services);
 
+/// Tells the peer why, and closes the connection.
+void end_with(Link& link, const Error& error);
+
 Error hello_comes_first();
 /// Checks a Hello and its token, and gives it the token's user.
 Result<Caller> admit(const Tokens& tokens, protocol::Hello& hello);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "protocol/codec/wire.hpp"
+#include "server/host/session.hpp"
 
 namespace diorama::server {
 namespace {
@@ -24,8 +25,7 @@ struct Creation {
         const std::scoped_lock lock{mutex};
         if (!std::exchange(errand, nullptr)) return;
         early.clear();
-        link->send({protocol::encode(protocol::Failure{0, cause})});
-        link->close();
+        end_with(*link, cause);
     }
 
     std::shared_ptr<Link> link;
