@@ -16,18 +16,34 @@ TEST_CASE("replicas through a relay equal those at the owner in every encoding a
         }
     }
 
+    const auto compare = [&] {
+        REQUIRE(tree_of(far) == tree_of(near));
+        for (auto& [direct, relayed] : pairs) REQUIRE(tree_of(relayed) == tree_of(direct));
+        REQUIRE(chain.relay.get(lab_path + "/nodes").body == chain.owner.get(lab_path + "/nodes").body);
+    };
+
+    // While the writers take turns, the seed alone decides the tree.
     std::mt19937 random{1};
+    for (int turn = 0; turn < 20; ++turn) {
+        for (Client* writer : {&near, &far}) {
+            writer->sync().value();
+            std::ignore = writer->apply(random_batch(*writer, random), Commit::applied);
+        }
+    }
+    compare();
+    CHECK(names_in(near).size() > 5);
+
+    // When they race, any of their random batches may be refused or destroyed again.
     for (int round = 0; round < 5; ++round) {
         for (int batch = 0; batch < 20; ++batch) {
             for (Client* writer : {&near, &far}) writer->submit(random_batch(*writer, random)).value();
         }
         near.flush().value();
-        far.flush().value();
-        REQUIRE(tree_of(far) == tree_of(near));
-        for (auto& [direct, relayed] : pairs) REQUIRE(tree_of(relayed) == tree_of(direct));
-        REQUIRE(chain.relay.get(lab_path + "/nodes").body == chain.owner.get(lab_path + "/nodes").body);
+        const std::string last = "round" + std::to_string(round);
+        far.apply({named(last)}).value();
+        compare();
+        CHECK(has_node(pairs.front().second, last));
     }
-    CHECK(names_in(near).size() > 5);
     CHECK(chain.relay.metric("diorama_deltas_sent_total") > 30);
 }
 
