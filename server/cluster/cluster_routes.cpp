@@ -29,7 +29,7 @@ std::string member_json(const Member& member, const ClusterPicture& picture) {
                        member.draining, member.load, names_json(std::move(scenes)));
 }
 
-Status describe_cluster(Membership& membership, const SharedCall& call) {
+Status describe_cluster(ClusterMembership& membership, const SharedCall& call) {
     DIORAMA_LET(picture, membership.survey());
     std::vector<std::string> members;
     members.reserve(picture.members.size());
@@ -39,7 +39,7 @@ Status describe_cluster(Membership& membership, const SharedCall& call) {
     return {};
 }
 
-Status drain_member(Membership& membership, const SharedCall& call) {
+Status drain_member(ClusterMembership& membership, const SharedCall& call) {
     DIORAMA_LET(picture, membership.survey());
     const MemberId self = membership.id();
     std::erase_if(picture.members, [&](const Member& member) { return member.id == self; });
@@ -55,14 +55,14 @@ Status drain_member(Membership& membership, const SharedCall& call) {
 
 }  // namespace
 
-void add_cluster_routes(Router& router, Membership* membership) {
+void add_cluster_routes(Router& router, ClusterMembership* membership) {
     router.add({.method = "GET", .pattern = "/readyz", .need = need::nothing, .immediate = true},
                [membership](const SharedCall& call) -> Status {
                    if (membership != nullptr) DIORAMA_TRY(membership->check_ready());
                    call->reply(json_response(R"({"status":"ready"})"));
                    return {};
                });
-    const auto add = [&](Route route, Status (*handle)(Membership&, const SharedCall&)) {
+    const auto add = [&](Route route, Status (*handle)(ClusterMembership&, const SharedCall&)) {
         router.add(std::move(route), [membership, handle](const SharedCall& call) -> Status {
             if (membership != nullptr) return handle(*membership, call);
             return Error{Errc::conflict, "this server is in no cluster; start it with --store"};

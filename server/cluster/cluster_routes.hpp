@@ -5,9 +5,9 @@
 
 namespace diorama::server {
 
-class Membership;
+class ClusterMembership;
 
 /// `membership` is null on a daemon that is alone.
-void add_cluster_routes(Router& router, Membership* membership);
+void add_cluster_routes(Router& router, ClusterMembership* membership);
 
 }  // namespace diorama::server

@@ -32,14 +32,16 @@ Status check_cluster_options(const ClusterOptions& options, std::string_view lis
         fmt::format("--advertise takes http://HOST:PORT or https://HOST:PORT, not {}", quote(options.advertise)));
 }
 
-Result<std::unique_ptr<Membership>> Membership::join(store::SharedStore& store, const ClusterOptions& options,
-                                                     unsigned threads, Metrics& metrics) {
-    auto membership = std::make_unique<Membership>(store, options, threads, metrics);
+Result<std::unique_ptr<ClusterMembership>> ClusterMembership::join(store::SharedStore& store,
+                                                                   const ClusterOptions& options, unsigned threads,
+                                                                   Metrics& metrics) {
+    auto membership = std::make_unique<ClusterMembership>(store, options, threads, metrics);
     DIORAMA_TRY(membership->tenure_.begin());
     return membership;
 }
 
-Membership::Membership(store::SharedStore& store, const ClusterOptions& options, unsigned threads, Metrics& metrics)
+ClusterMembership::ClusterMembership(store::SharedStore& store, const ClusterOptions& options, unsigned threads,
+                                     Metrics& metrics)
     : store_{store},
       advertised_{options.advertise},
       metrics_{metrics},
@@ -55,29 +57,29 @@ Membership::Membership(store::SharedStore& store, const ClusterOptions& options,
       courier_{atlas_, tenure_, store.cluster_key(), options.ca_file, threads, metrics} {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): threads that cannot be told to stop cannot be left running either
-Membership::~Membership() {
+ClusterMembership::~ClusterMembership() {
     stop_passing_on();
     leave();
 }
 
-Gateway& Membership::open(Gateway::Home home, Storage& storage) {
+Gateway& ClusterMembership::open(Gateway::Home home, Storage& storage) {
     steward_.begin(home.directory, storage);
     return gateway_.emplace(home, courier_, tenure_, metrics_);
 }
 
-Status Membership::advertise(const std::string& listening) {
+Status ClusterMembership::advertise(const std::string& listening) {
     const std::string& url = advertised_.empty() ? listening : advertised_;
     DIORAMA_TRY(tenure_.advertise(url));
     spdlog::info("joined the cluster as member {}, at {}", raw(id()), url);
     return atlas_.begin();
 }
 
-Status Membership::check_ready() const {
+Status ClusterMembership::check_ready() const {
     if (tenure_.draining()) return Error{Errc::unavailable, "this daemon is draining"};
     return tenure_.check();
 }
 
-Status Membership::hand_over() {
+Status ClusterMembership::hand_over() {
     const auto drained = std::make_shared<std::promise<Status>>();
     drain([drained](Status outcome) { drained->set_value(std::move(outcome)); });
     Status outcome = drained->get_future().get();
@@ -86,7 +88,7 @@ Status Membership::hand_over() {
     return outcome;
 }
 
-void Membership::stop_passing_on() {
+void ClusterMembership::stop_passing_on() {
     courier_.stop();
     atlas_.stop();
 }

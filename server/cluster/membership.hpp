@@ -7,17 +7,17 @@
 
 namespace diorama::server {
 
-///     DIORAMA_LET(membership, Membership::join(store, options, threads, metrics));
+///     DIORAMA_LET(membership, ClusterMembership::join(store, options, threads, metrics));
 ///     // Start the directory with claims(), and the network with the service of open().
 ///     DIORAMA_TRY(membership->advertise(url));
-class Membership {
+class ClusterMembership {
 public:
-    static Result<std::unique_ptr<Membership>> join(store::SharedStore& store, const ClusterOptions& options,
-                                                    unsigned threads, Metrics& metrics);
-    Membership(store::SharedStore& store, const ClusterOptions& options, unsigned threads, Metrics& metrics);
-    Membership(const Membership&) = delete;
-    Membership& operator=(const Membership&) = delete;
-    ~Membership();
+    static Result<std::unique_ptr<ClusterMembership>> join(store::SharedStore& store, const ClusterOptions& options,
+                                                           unsigned threads, Metrics& metrics);
+    ClusterMembership(store::SharedStore& store, const ClusterOptions& options, unsigned threads, Metrics& metrics);
+    ClusterMembership(const ClusterMembership&) = delete;
+    ClusterMembership& operator=(const ClusterMembership&) = delete;
+    ~ClusterMembership();
 
     Claims& claims() { return steward_; }
     Cluster& cluster() { return courier_; }

@@ -35,8 +35,8 @@ public:
 
 private:
     Status check_new_rows(Transaction& transaction, const Actor& actor, Progress& progress);
-    const Lease* barring(const Actor& actor, Slot slot, Bearing bearing);
-    const Lease* barring(const Actor& actor, const Editor::Step& step);
+    const HeldLock* barring(const Actor& actor, Slot slot, Bearing bearing);
+    const HeldLock* barring(const Actor& actor, const Editor::Step& step);
 
     Editor& editor_;
     Locks locks_;

@@ -6,7 +6,7 @@
 namespace diorama::server {
 namespace {
 
-Lock shown(const Lease& lease, Instant now) {
+Lock shown(const HeldLock& lease, Instant now) {
     return {lease.node, lease.connection, lease.user, std::chrono::duration<double>{lease.ends - now}.count()};
 }
 
@@ -19,7 +19,7 @@ Result<Slot> resolve_lock(Editor& editor, const Actor& actor, const NodeRef& nod
 
 }  // namespace
 
-const Lease* Locks::find_under(Slot slot, auto&& wanted) {
+const HeldLock* Locks::find_under(Slot slot, auto&& wanted) {
     if (editor_.state().families[slot].first_child == root_slot) return nullptr;
     searched_ += leases_.size();
     for (const auto& [node, lease] : leases_) {
@@ -30,11 +30,11 @@ const Lease* Locks::find_under(Slot slot, auto&& wanted) {
     return nullptr;
 }
 
-const Lease* Locks::overlapping(Slot slot, ConnectionId connection) {
+const HeldLock* Locks::overlapping(Slot slot, ConnectionId connection) {
     if (const auto above = subtrees_.covering(slot); above && leases_.at(*above).connection != connection) {
         return &leases_.at(*above);
     }
-    return find_under(slot, [&](const Lease& lease) { return lease.connection != connection; });
+    return find_under(slot, [&](const HeldLock& lease) { return lease.connection != connection; });
 }
 
 Result<Lock> Locks::take(const Actor& actor, const NodeRef& node, double seconds, Instant now) {
@@ -47,7 +47,7 @@ Result<Lock> Locks::take(const Actor& actor, const NodeRef& node, double seconds
     const NodeId id = editor_.state().ids[slot];
     const auto held = leases_.find(id);
     if (held == leases_.end() || held->second.connection != actor.connection) {
-        if (const Lease* other = overlapping(slot, actor.connection)) return refusal(*other, actor);
+        if (const HeldLock* other = overlapping(slot, actor.connection)) return refusal(*other, actor);
         DIORAMA_TRY(check_limit(leases_.size() + 1, limits::locks, "locks in a scene"));
     } else {
         by_end_.erase({held->second.ends, id});
@@ -89,7 +89,7 @@ void Locks::erase(NodeId node) {
 
 void Locks::release_all(ConnectionId connection) {
     for (auto next = leases_.begin(); next != leases_.end();) {
-        if (const Lease& lease = (next++)->second; lease.connection == connection) erase(lease.node);
+        if (const HeldLock& lease = (next++)->second; lease.connection == connection) erase(lease.node);
     }
 }
 
@@ -120,21 +120,21 @@ std::vector<Lock> Locks::list(const Rights& rights, Instant now) {
     return locks;
 }
 
-const Lease* Locks::barring_at(NodeId node, const Actor& actor) const {
+const HeldLock* Locks::barring_at(NodeId node, const Actor& actor) const {
     const auto held = leases_.find(node);
     return held == leases_.end() || held->second.admits(actor) ? nullptr : &held->second;
 }
 
-const Lease* Locks::barring_over(Slot slot, const Actor& actor) {
+const HeldLock* Locks::barring_over(Slot slot, const Actor& actor) {
     const auto node = subtrees_.covering(slot);
     return node ? barring_at(*node, actor) : nullptr;
 }
 
-const Lease* Locks::barring_under(Slot slot, const Actor& actor) {
-    return find_under(slot, [&](const Lease& lease) { return !lease.admits(actor); });
+const HeldLock* Locks::barring_under(Slot slot, const Actor& actor) {
+    return find_under(slot, [&](const HeldLock& lease) { return !lease.admits(actor); });
 }
 
-Error Locks::refusal(const Lease& lease, const Actor& actor) {
+Error Locks::refusal(const HeldLock& lease, const Actor& actor) {
     // One that is not found was destroyed by the actor's own batch, and so lay inside.
     const bool outside =
         editor_.scene().find(lease.node) && !protocol::find_within(editor_.scene(), actor.rights.subtree, lease.node);

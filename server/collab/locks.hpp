@@ -10,7 +10,7 @@
 
 namespace diorama::server {
 
-struct Lease {
+struct HeldLock {
     NodeId node{};
     ConnectionId connection{};
     std::string user{};
@@ -46,20 +46,20 @@ public:
     std::vector<Lock> list(const Rights& rights, Instant now);
 
     // Each of these finds a lease that does not admit the actor, or null.
-    [[nodiscard]] const Lease* barring_at(NodeId node, const Actor& actor) const;
-    const Lease* barring_over(Slot slot, const Actor& actor);
-    const Lease* barring_under(Slot slot, const Actor& actor);
+    [[nodiscard]] const HeldLock* barring_at(NodeId node, const Actor& actor) const;
+    const HeldLock* barring_over(Slot slot, const Actor& actor);
+    const HeldLock* barring_under(Slot slot, const Actor& actor);
 
     /// The `locked` error, which tells a confined actor nothing of the outside.
-    Error refusal(const Lease& lease, const Actor& actor);
+    Error refusal(const HeldLock& lease, const Actor& actor);
 
 private:
-    const Lease* find_under(Slot slot, auto&& wanted);
-    const Lease* overlapping(Slot slot, ConnectionId connection);
+    const HeldLock* find_under(Slot slot, auto&& wanted);
+    const HeldLock* overlapping(Slot slot, ConnectionId connection);
     void erase(NodeId node);
 
     Editor& editor_;
-    std::map<NodeId, Lease> leases_;
+    std::map<NodeId, HeldLock> leases_;
     std::set<std::pair<Instant, NodeId>> by_end_;
     MarkedSubtrees subtrees_;
     std::uint64_t version_ = 0;

@@ -9,11 +9,11 @@ Result<std::unique_ptr<ClusterParts>> ClusterParts::join(const ServerOptions& op
     DIORAMA_TRY(check_cluster_options(options.cluster, options.listen));
     DIORAMA_LET(opened, postgres::open_store(options.store));
     std::shared_ptr<store::SharedStore> store = std::move(opened);
-    DIORAMA_LET(membership, Membership::join(*store, options.cluster, threads, metrics));
+    DIORAMA_LET(membership, ClusterMembership::join(*store, options.cluster, threads, metrics));
     return std::make_unique<ClusterParts>(std::move(store), std::move(membership), options.cluster.role, metrics);
 }
 
-ClusterParts::ClusterParts(std::shared_ptr<store::SharedStore> store, std::unique_ptr<Membership> membership,
+ClusterParts::ClusterParts(std::shared_ptr<store::SharedStore> store, std::unique_ptr<ClusterMembership> membership,
                            ClusterRole role, Metrics& metrics)
     : store_{std::move(store)}, membership_{std::move(membership)}, role_{role}, metrics_{metrics} {}
 

@@ -26,11 +26,11 @@ public:
 
     /// Opens the shared store, and takes a lease.
     static Result<std::unique_ptr<ClusterParts>> join(const ServerOptions& options, unsigned threads, Metrics& metrics);
-    ClusterParts(std::shared_ptr<store::SharedStore> store, std::unique_ptr<Membership> membership, ClusterRole role,
-                 Metrics& metrics);
+    ClusterParts(std::shared_ptr<store::SharedStore> store, std::unique_ptr<ClusterMembership> membership,
+                 ClusterRole role, Metrics& metrics);
 
     [[nodiscard]] const std::shared_ptr<store::SharedStore>& store() const { return store_; }
-    [[nodiscard]] Membership& membership() { return *membership_; }
+    [[nodiscard]] ClusterMembership& membership() { return *membership_; }
 
     /// Once. Returns what the network is to serve.
     Service open(const Home& home);
@@ -42,7 +42,7 @@ public:
 
 private:
     std::shared_ptr<store::SharedStore> store_;
-    std::unique_ptr<Membership> membership_;
+    std::unique_ptr<ClusterMembership> membership_;
     ClusterRole role_;
     Metrics& metrics_;
     std::unique_ptr<Relay> relay_;

@@ -8,9 +8,9 @@
 namespace diorama::server {
 namespace {
 
-class Lease final : public SceneLease {
+class HostLease final : public SceneLease {
 public:
-    explicit Lease(std::shared_ptr<SceneHost> host) : host_{std::move(host)} {}
+    explicit HostLease(std::shared_ptr<SceneHost> host) : host_{std::move(host)} {}
     void post(std::function<void(SceneOwner&)> job) override { host_->post(std::move(job)); }
     void post_from(ConnectionId connection, std::function<void(SceneOwner&)> job) override {
         host_->post(std::move(job), connection);
@@ -64,7 +64,7 @@ void SceneHost::begin(std::unique_ptr<SceneOwner> owner) {
     pool_.post([self = shared_from_this()] { self->run(); });
 }
 
-SharedLease SceneHost::new_lease() { return std::make_shared<Lease>(shared_from_this()); }
+SharedLease SceneHost::new_lease() { return std::make_shared<HostLease>(shared_from_this()); }
 
 bool SceneHost::enqueue(Job job, std::optional<ConnectionId> from) {
     const std::lock_guard lock{mutex_};

@@ -21,7 +21,7 @@ struct Collaboration {
     Guard guard;
     Ties ties;
     Provenance provenance;
-    Recorder recorder;
+    UndoRecorder recorder;
     UndoHistory history;
     std::uint64_t deaths_seen = 0;
 };

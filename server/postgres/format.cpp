@@ -124,7 +124,7 @@ Result<std::size_t> read_format(Connection& connection, std::size_t latest) {
 
 /// After a failure, closing the connection undoes it all.
 Status upgrade(Connection& connection, std::span<const char* const> steps) {
-    DIORAMA_TRY(connection.run(std::vector{Query{"BEGIN"}, take_lock(Lock::format)}));
+    DIORAMA_TRY(connection.run(std::vector{Query{"BEGIN"}, take_lock(AdvisoryLock::format)}));
     // Another daemon may have had the lock first.
     DIORAMA_LET(found, read_format(connection, steps.size()));
     std::vector<Query> queries;

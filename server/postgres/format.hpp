@@ -11,10 +11,10 @@ std::span<const char* const> format_steps();
 /// Takes the steps that the database has yet to take, all or none. Returns the cluster's key.
 Result<std::string> prepare_schema(const Database& database, std::span<const char* const> steps = format_steps());
 
-enum class Lock : std::uint8_t { format, exclusive_work };
+enum class AdvisoryLock : std::uint8_t { format, exclusive_work };
 
 /// It is held until the connection closes. The first number spells DIOR, to keep clear of other programs' locks.
-inline Query take_lock(Lock lock) {
+inline Query take_lock(AdvisoryLock lock) {
     static constexpr const char* sql = "SELECT pg_advisory_lock(1145655122, $1::integer)";
     return Query{sql, lock};
 }

@@ -76,7 +76,7 @@ Error lease_ended() { return {Errc::expired, "this daemon's lease has ended"}; }
 
 }  // namespace
 
-Result<MemberId> Membership::join(const store::Member& self, milliseconds lease) {
+Result<MemberId> MemberTable::join(const store::Member& self, milliseconds lease) {
     const MemberId id{random_id()};
     claims_.become({});
     DIORAMA_TRY(control_.run(
@@ -87,20 +87,20 @@ Result<MemberId> Membership::join(const store::Member& self, milliseconds lease)
     return id;
 }
 
-Status Membership::renew(const store::Member& self, milliseconds lease) {
+Status MemberTable::renew(const store::Member& self, milliseconds lease) {
     const Query renewal{renew_member, claims_.member(), self.url, self.role, self.load, self.version, lease.count()};
     DIORAMA_LET(renewed, lease_.run(renewal, lease));
     return renewed.empty() ? lease_ended() : Status{};
 }
 
-Status Membership::leave() {
+Status MemberTable::leave() {
     claims_.become({});
     DIORAMA_TRY(control_.run(std::vector{Query{"DELETE FROM members WHERE tag = $1", database_.tag},
                                          announce(store::Topic::members), announce(store::Topic::owners)}));
     return {};
 }
 
-Status Membership::set_draining(MemberId member, bool draining) {
+Status MemberTable::set_draining(MemberId member, bool draining) {
     const Query change{"UPDATE members SET draining = $2 WHERE id = $1 AND lease_end > now() RETURNING announce($3)",
                        member, draining, store::Topic::members};
     DIORAMA_LET(changed, control_.run(change));
@@ -108,13 +108,13 @@ Status Membership::set_draining(MemberId member, bool draining) {
     return {};
 }
 
-Result<store::Census> Membership::census() {
+Result<store::Census> MemberTable::census() {
     static const auto sql = ownership_where("members.id IS NOT NULL OR wanted");
     DIORAMA_LET(answers, readers_.run_together({Query{living_members}, Query{sql.c_str()}}));
     return store::Census{answers[0].map(read_member), answers[1].map(read_ownership)};
 }
 
-Result<Ownership> Membership::ownership(const std::string& name) {
+Result<Ownership> MemberTable::ownership(const std::string& name) {
     static const auto sql = ownership_where("name = $1");
     const auto missing = make_error(Errc::not_found, "no scene is named {}", quote(name));
     if (!is_utf8(name) || name.find('\0') != std::string::npos) return missing;
@@ -123,7 +123,7 @@ Result<Ownership> Membership::ownership(const std::string& name) {
     return read_ownership(rows[0]);
 }
 
-Result<Ownership> Membership::claim(store::SceneUid scene) {
+Result<Ownership> MemberTable::claim(store::SceneUid scene) {
     static const auto sql = ownership_where("uid = $1");
     const MemberId self = claims_.member();
     DIORAMA_LET(answers, control_.run(std::vector{
@@ -145,7 +145,7 @@ Result<Ownership> Membership::claim(store::SceneUid scene) {
     return ownership;
 }
 
-Status Membership::release(std::span<const store::SceneUid> scenes, bool wanted, MemberId heir) {
+Status MemberTable::release(std::span<const store::SceneUid> scenes, bool wanted, MemberId heir) {
     for (const auto scene : scenes) claims_.remove(scene);
     DIORAMA_TRY(
         control_.run(std::vector{Query{give_scenes, array_of(Type::bigint, scenes), claims_.member(), wanted, heir},
@@ -153,7 +153,7 @@ Status Membership::release(std::span<const store::SceneUid> scenes, bool wanted,
     return {};
 }
 
-Status Membership::await_followers(MemberId only) {
+Status MemberTable::await_followers(MemberId only) {
     DIORAMA_LET(latest, readers_.run(Query{"SELECT max(serial) FROM cluster"}));
     const Query behind{member_behind, first_column<store::Serial>(latest[0]), only};
     const auto deadline = Instant::clock::now() + database_.options.silence_max;

@@ -6,9 +6,9 @@
 
 namespace diorama::server::postgres {
 
-class Membership {
+class MemberTable {
 public:
-    Membership(const Database& database, Readers& readers, Claims& claims)
+    MemberTable(const Database& database, Readers& readers, Claims& claims)
         : database_{database}, readers_{readers}, claims_{claims} {}
 
     Result<store::MemberId> join(const store::Member& self, milliseconds lease);

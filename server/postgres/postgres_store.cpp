@@ -44,7 +44,7 @@ public:
 
     Status exclusively(const std::function<Status()>& work) override {
         DIORAMA_LET(connection, database_.connect("lock", database_.options.silence_max));
-        DIORAMA_TRY(connection->run(take_lock(Lock::exclusive_work)));
+        DIORAMA_TRY(connection->run(take_lock(AdvisoryLock::exclusive_work)));
         return work();
     }
 
@@ -58,7 +58,7 @@ private:
     Claims claims_;
     Readers readers_{database_};
     Session writer_{database_, "write"};
-    Membership membership_{database_, readers_, claims_};
+    MemberTable membership_{database_, readers_, claims_};
     AssetLedger assets_{database_, readers_, claims_};
     Watcher watcher_{database_, claims_};
 };

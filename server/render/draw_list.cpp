@@ -31,7 +31,7 @@ Ranked by_look(const Drawable& drawable, DrawableKey key) {
 }
 
 void append_instance(DrawList& list, const Look& look, bool mirrored, const Instance& instance) {
-    Batch* last = list.batches.empty() ? nullptr : &list.batches.back();
+    DrawBatch* last = list.batches.empty() ? nullptr : &list.batches.back();
     if (last != nullptr && last->look == &look && last->mirrored == mirrored && last->pose == nullptr) {
         ++last->count;
     } else {
@@ -42,12 +42,12 @@ void append_instance(DrawList& list, const Look& look, bool mirrored, const Inst
 
 void append_posed(DrawList& list, const Drawable& drawable, Instance instance) {
     const MeshPose& pose = *drawable.pose;
-    Batch batch{.look = drawable.look.get(),
-                .first = list.instances.size(),
-                .mirrored = drawable.mirrored,
-                .pose = &pose,
-                .copies = pose.instances ? &std::get<Mesh>(*drawable.data).instances : nullptr,
-                .first_joint = list.deformations.size()};
+    DrawBatch batch{.look = drawable.look.get(),
+                    .first = list.instances.size(),
+                    .mirrored = drawable.mirrored,
+                    .pose = &pose,
+                    .copies = pose.instances ? &std::get<Mesh>(*drawable.data).instances : nullptr,
+                    .first_joint = list.deformations.size()};
     for (const Mat4& joint : pose.joints) std::ranges::copy(rows_of(joint), std::back_inserter(list.deformations));
     batch.first_morph = list.deformations.size();
     for (std::size_t target = 0; target < pose.morph_weights.size(); ++target) {
@@ -103,7 +103,7 @@ void append_veils(DrawList& list, const Scenery& scenery, std::vector<Veil>& vei
     }
 }
 
-bool is_evenly_lit(const DrawList& list, const Batch& batch, const Viewpoint& view) {
+bool is_evenly_lit(const DrawList& list, const DrawBatch& batch, const Viewpoint& view) {
     // About a degree, which is a quarter of the width of a highlight at that roughness.
     constexpr float widest_angle = 1.F / 56;
     constexpr float least_roughness = 0.3F;
@@ -126,7 +126,7 @@ bool is_evenly_lit(const DrawList& list, const Batch& batch, const Viewpoint& vi
 
 std::size_t DrawList::triangle_count() const {
     std::size_t total = 0;
-    for (const Batch& batch : batches) {
+    for (const DrawBatch& batch : batches) {
         const std::size_t times = batch.pose != nullptr ? batch.pose->instance_count() : batch.count;
         total += times * ((batch.look->geometry->corner_count() + 2) / 3);
     }
@@ -163,7 +163,7 @@ DrawList list_seen(Scenery& scenery, std::span<const DrawableKey> keys, std::spa
     DrawList list;
     list.instances.reserve(opaque.size() + veils.size() + sprites.size());
     append_sorted(list, scenery, opaque);
-    for (Batch& batch : list.batches) batch.evenly_lit = is_evenly_lit(list, batch, view);
+    for (DrawBatch& batch : list.batches) batch.evenly_lit = is_evenly_lit(list, batch, view);
     append_veils(list, scenery, veils, view);
     append_sorted(list, scenery, sprites);
     return list;

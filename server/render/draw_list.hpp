@@ -25,7 +25,7 @@ struct Instance {
 };
 
 /// Instances that one call draws. One that has a pose draws a single instance.
-struct Batch {
+struct DrawBatch {
     const Look* look = nullptr;
     std::size_t first = 0;
     std::size_t count = 1;
@@ -44,7 +44,7 @@ struct Batch {
 
 /// It points into the Scenery, so it is valid until that is next changed.
 struct DrawList {
-    std::vector<Batch> batches{};
+    std::vector<DrawBatch> batches{};
     std::vector<Instance> instances{};
     std::vector<Vec4> deformations{};
 

@@ -10,7 +10,7 @@ constexpr std::size_t step_overhead_bytes = 256;
 
 }  // namespace
 
-void UndoHistory::push(Stacks& stacks, Direction direction, Gesture gesture, Reversal reversal) {
+void UndoHistory::push(Stacks& stacks, Direction direction, GestureKey gesture, Reversal reversal) {
     auto& steps = stacks.steps[raw(direction)];
     const bool goes_on = gesture.number != 0 && !steps.empty() && steps.back().gesture == gesture;
     if (goes_on && steps.back().batches.back().absorb(reversal)) return;
@@ -55,7 +55,7 @@ void UndoHistory::trim() {
     }
 }
 
-void UndoHistory::add(const Author& author, Gesture gesture, Reversal reversal) {
+void UndoHistory::add(const Author& author, GestureKey gesture, Reversal reversal) {
     if (reversal.empty()) return;
     change(users_.try_emplace(author).first, [&](Stacks& stacks) {
         for (auto& redo = stacks.steps[raw(Direction::redo)]; !redo.empty();) drop(stacks, redo, redo.begin());

@@ -12,18 +12,18 @@ namespace diorama::server {
 
 enum class Direction : std::uint8_t { undo, redo };
 
-struct Gesture {
+struct GestureKey {
     protocol::ClientId client{};
     /// 0 for a batch that is a step by itself.
     std::uint64_t number = 0;
 
-    bool operator==(const Gesture&) const = default;
+    bool operator==(const GestureKey&) const = default;
 };
 
 class UndoHistory {
 public:
     /// A new edit, which ends the author's chance to redo.
-    void add(const Author& author, Gesture gesture, Reversal reversal);
+    void add(const Author& author, GestureKey gesture, Reversal reversal);
     /// The batches of the step that is next in that direction, oldest first. Null if there is none.
     [[nodiscard]] const std::vector<Reversal>* next(const Author& author, Direction direction) const;
     /// That step has been taken, and `back` is the way back.
@@ -34,7 +34,7 @@ public:
 private:
     struct Step {
         std::vector<Reversal> batches{};
-        Gesture gesture{};
+        GestureKey gesture{};
         std::size_t bytes = 0;
     };
     struct Stacks {
@@ -44,7 +44,7 @@ private:
     };
     using Users = std::map<Author, Stacks>;
 
-    static void push(Stacks& stacks, Direction direction, Gesture gesture, Reversal reversal);
+    static void push(Stacks& stacks, Direction direction, GestureKey gesture, Reversal reversal);
     static void drop(Stacks& stacks, std::list<Step>& steps, std::list<Step>::iterator step);
     void change(Users::iterator user, auto&& work);
     void trim();

@@ -17,7 +17,7 @@ const Entity* find_entity(const Entities& entities, EntityId id, std::size_t lik
 
 }  // namespace
 
-Reversal Recorder::record(bool undoable) {
+Reversal UndoRecorder::record(bool undoable) {
     undoable_ = undoable;
     reversal_.revision = editor_.revision();
     born_.reserve(state_.slot_end);
@@ -30,7 +30,7 @@ Reversal Recorder::record(bool undoable) {
     return std::exchange(reversal_, {});
 }
 
-void Recorder::record_steps() {
+void UndoRecorder::record_steps() {
     const auto& steps = editor_.steps();
     for (const Editor::Step& step : steps) {
         if (step.kind == StepKind::created) record_birth(step);
@@ -48,7 +48,7 @@ void Recorder::record_steps() {
     forget_steps(seen_);
 }
 
-void Recorder::record_birth(const Editor::Step& step) {
+void UndoRecorder::record_birth(const Editor::Step& step) {
     born_.insert(step.slot);
     if (!state_.alive(step.slot) || !kept(step.slot)) return;
     auto& runs = reversal_.created;
@@ -56,7 +56,7 @@ void Recorder::record_birth(const Editor::Step& step) {
     ++runs.back().end;
 }
 
-void Recorder::record_move(const Editor::Step& step) {
+void UndoRecorder::record_move(const Editor::Step& step) {
     if (!state_.alive(step.slot)) {
         if (DeadRow* dead = dead_row(step.slot)) dead->place = step.old_place;
         return;
@@ -71,7 +71,7 @@ void Recorder::record_move(const Editor::Step& step) {
     provenance_.note_place(step.slot, same_parent);
 }
 
-void Recorder::record_deaths() {
+void UndoRecorder::record_deaths() {
     std::vector<Aspect> written;
     for (auto aspect = Aspect{}; aspect < Aspect::existence; aspect = static_cast<Aspect>(raw(aspect) + 1)) {
         if (provenance_.ever_written(aspect)) written.push_back(aspect);
@@ -100,19 +100,19 @@ void Recorder::record_deaths() {
     forget_steps(seen_);
 }
 
-void Recorder::forget_steps(protocol::SlotSet& slots) const {
+void UndoRecorder::forget_steps(protocol::SlotSet& slots) const {
     if (slots.size() == 0) return;
     for (const Editor::Step& step : editor_.steps()) slots.erase(step.slot);
 }
 
-DeadRow* Recorder::dead_row(Slot slot) {
+DeadRow* UndoRecorder::dead_row(Slot slot) {
     for (std::size_t row = dead_rows_.size(); row < dead_slots_.size(); ++row) dead_rows_[dead_slots_[row]] = row;
     const auto found = dead_rows_.find(slot);
     return found == dead_rows_.end() ? nullptr : &reversal_.dead[found->second];
 }
 
 template <class Field>
-void Recorder::record_field() {
+void UndoRecorder::record_field() {
     const auto& log = editor_.old_values().*Field::column;
     if (log.size() == 0 || (!undoable_ && !is_keyed<Field>)) return;
     for (std::size_t row = 0; row < log.size(); ++row) {
@@ -138,7 +138,7 @@ void Recorder::record_field() {
 }
 
 template <class R>
-void Recorder::add_key(Slot slot, R row) {
+void UndoRecorder::add_key(Slot slot, R row) {
     const Writing before = provenance_.of(slot, row.property());
     row.node = state_.ids[slot];
     row.origin = before.exact ? before.origin : Revision{};
@@ -147,13 +147,13 @@ void Recorder::add_key(Slot slot, R row) {
     if (kept(slot)) reversal_.rows<R>().push_back(std::move(row));
 }
 
-void Recorder::record_keys(Slot slot, const Shared<Attributes>& old) {
+void UndoRecorder::record_keys(Slot slot, const Shared<Attributes>& old) {
     for (auto bits = differing_attributes(*old, *state_.attributes[slot]); bits != 0; bits &= bits - 1) {
         add_key(slot, AttributeRow{{}, static_cast<std::size_t>(std::countr_zero(bits)), old});
     }
 }
 
-void Recorder::record_keys(Slot slot, const Shared<Metadata>& old) {
+void UndoRecorder::record_keys(Slot slot, const Shared<Metadata>& old) {
     const Metadata& present = *state_.metadata[slot];
     for (const MetadataEntry& entry : old->entries) {
         if (present.find(entry.key) != entry.json.text) add_key(slot, MetadataRow{{}, entry});
@@ -163,7 +163,7 @@ void Recorder::record_keys(Slot slot, const Shared<Metadata>& old) {
     }
 }
 
-void Recorder::record_keys(Slot slot, const Shared<Entities>& old) {
+void UndoRecorder::record_keys(Slot slot, const Shared<Entities>& old) {
     const Entities& present = *state_.entities[slot];
     // An entity that was moved to its own node went last, so it now comes before none that followed it.
     const Entity* furthest = nullptr;

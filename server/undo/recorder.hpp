@@ -7,9 +7,9 @@
 
 namespace diorama::server {
 
-class Recorder {
+class UndoRecorder {
 public:
-    Recorder(const Editor& editor, Provenance& provenance, Ties& ties)
+    UndoRecorder(const Editor& editor, Provenance& provenance, Ties& ties)
         : editor_{editor}, state_{editor.state()}, provenance_{provenance}, ties_{ties} {}
 
     /// Tells provenance what the stamps will not. If the transaction is `undoable`, returns its reversal, which leaves

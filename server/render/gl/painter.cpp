@@ -38,7 +38,8 @@ void set_material(const Look& look, const Program& program) {
     gl::Uniform1f(program.point_size, look.geometry->point_size);
 }
 
-void set_pose(const Batch& batch, const DeviceGeometry& geometry, const ListBuffers& buffers, const Program& program) {
+void set_pose(const DrawBatch& batch, const DeviceGeometry& geometry, const ListBuffers& buffers,
+              const Program& program) {
     const auto number = [](std::size_t value) { return static_cast<GLint>(value); };
     gl::BindBufferBase(GL_SHADER_STORAGE_BUFFER, deformations_binding, buffers.deformations.name());
     gl::BindBufferBase(GL_SHADER_STORAGE_BUFFER, morphs_binding, geometry.morphs.name());
@@ -63,7 +64,7 @@ void feed_rows(AttributeSources& sources, Attribute placement, const AttributeSo
     }
 }
 
-void feed_instances(AttributeSources& sources, const Batch& batch, GLuint buffer) {
+void feed_instances(AttributeSources& sources, const DrawBatch& batch, GLuint buffer) {
     const auto member = [&](std::size_t offset) {
         // Copies take the place of instances, and all read the one that the batch has.
         const std::size_t stride = batch.copies != nullptr ? 0 : sizeof(Instance);
@@ -103,7 +104,7 @@ Status Painter::paint(const DrawList& list, const ListBuffers& buffers, const Pa
     return outcome;
 }
 
-Status Painter::paint_batch(const Batch& batch, const ListBuffers& buffers, const Pass& pass) {
+Status Painter::paint_batch(const DrawBatch& batch, const ListBuffers& buffers, const Pass& pass) {
     const Look& look = *batch.look;
     const Features features = features_of(batch, pass.features);
     DIORAMA_LET(program, programs_.with(features));

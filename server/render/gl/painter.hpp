@@ -31,7 +31,7 @@ public:
     Status paint(const DrawList& list, const ListBuffers& buffers, const Pass& pass);
 
 private:
-    Status paint_batch(const Batch& batch, const ListBuffers& buffers, const Pass& pass);
+    Status paint_batch(const DrawBatch& batch, const ListBuffers& buffers, const Pass& pass);
     Status bind_maps(const Surface& surface, Features features, const Program& program);
     void draw(const Geometry& geometry, const Program& program, std::size_t instances, bool mirrored);
 

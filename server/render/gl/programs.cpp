@@ -92,7 +92,7 @@ Result<Program> link_program(Features features) {
 
 }  // namespace
 
-Features features_of(const Batch& batch, Features pass) {
+Features features_of(const DrawBatch& batch, Features pass) {
     using enum Feature;
     const Look& look = *batch.look;
     const Geometry& geometry = *look.geometry;

@@ -66,7 +66,7 @@ inline std::array<const std::optional<Texture>*, map_count> maps_of(const Surfac
 }
 
 /// The least that draws `batch` in a pass that has the features `pass`.
-Features features_of(const Batch& batch, Features pass);
+Features features_of(const DrawBatch& batch, Features pass);
 
 /// A uniform that the program does not use is at -1, which OpenGL ignores.
 struct Program {
