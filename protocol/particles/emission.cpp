@@ -60,4 +60,10 @@ std::uint64_t Emission::born_by_time(double time) const {
     return std::min(total_, static_cast<std::uint64_t>(std::max(0.0, time * rate_ + nearly)) + 1);
 }
 
+bool has_same_particles(Emitter left, const Emitter& right) {
+    left.started_at = right.started_at;
+    left.paused_at = right.paused_at;
+    return left == right;
+}
+
 }  // namespace diorama::protocol

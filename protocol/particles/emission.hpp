@@ -38,4 +38,7 @@ private:
     std::size_t capacity_ = 0;
 };
 
+/// Pausing and resuming change only how scene time maps to the emitter's clock.
+bool has_same_particles(Emitter left, const Emitter& right);
+
 }  // namespace diorama::protocol

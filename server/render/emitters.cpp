@@ -1,6 +1,7 @@
 #include "server/render/emitters.hpp"
 
 #include "protocol/model/world_values.hpp"
+#include "protocol/particles/emission.hpp"
 #include "server/render/viewpoint.hpp"
 
 namespace diorama::server::drawing {
@@ -15,7 +16,8 @@ Mat4 world_from_particles(ParticleSpace space, const protocol::SceneState& state
 
 void EmitterSet::attach(EntityId id, protocol::Slot slot, const Emitter& emitter) {
     Source& source = sources_[{id, slot}];
-    if (source.emitter != emitter) source = {.emitter = emitter};
+    if (!protocol::has_same_particles(source.emitter, emitter)) source.system.reset();
+    source.emitter = emitter;
     source.attached = true;
 }
 

@@ -11,7 +11,7 @@ namespace diorama::server::drawing {
 
 class EmitterSet {
 public:
-    /// An emitter that is detached and attached again unchanged keeps its particles, unless sweep() comes between.
+    /// One that comes back unchanged but for its clock keeps its particles, unless sweep() came between.
     void attach(EntityId id, protocol::Slot slot, const Emitter& emitter);
     void detach(EntityId id, protocol::Slot slot);
     void sweep();

@@ -6,16 +6,6 @@
 #include "protocol/particles/emission.hpp"
 
 namespace diorama::server {
-namespace {
-
-/// Pausing and resuming change only how scene time maps to the emitter's clock.
-bool has_same_particles(Emitter left, const Emitter& right) {
-    left.started_at = right.started_at;
-    left.paused_at = right.paused_at;
-    return left == right;
-}
-
-}  // namespace
 
 void Emitters::suspect(Slot slot) {
     suspects_.reserve(stage_.state().slot_end);
@@ -58,7 +48,7 @@ void Emitters::update(EntityId id, Slot slot, const Emitter& emitter) {
     by_node_.erase({source.slot, id});
     by_node_.emplace(slot, id);
     stage_.mark(slot);
-    if (!has_same_particles(source.emitter, emitter)) release(source);
+    if (!protocol::has_same_particles(source.emitter, emitter)) release(source);
     source.slot = slot;
     source.emitter = emitter;
     active_.insert(id);

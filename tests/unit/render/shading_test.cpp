@@ -325,4 +325,29 @@ TEST_CASE("particles follow the scene's clock and show in colour alone") {
     CHECK(studio.shoot().color(50, 10) == black_pixel);
 }
 
+TEST_CASE("pausing and resuming an emitter that has moved leaves its particles where they were born") {
+    Studio studio;
+    Emitter spark{.max_particles = 1,
+                  .lifespan = {10},
+                  .start_color = {red},
+                  .end_color = {red},
+                  .start_size = {2},
+                  .end_size = {2}};
+    const NodeId node = studio.add(spark, {.position = {1, 0, 0}});
+    studio.clock.time = 2;
+    REQUIRE(studio.shoot().color(50, 20) == red_pixel);
+
+    studio.move(node, {-2, 0, 0});
+    spark.paused_at = 2;
+    studio.set(node, spark);
+    studio.clock.time = 5;
+    CHECK(studio.shoot().color(50, 20) == red_pixel);
+
+    spark.paused_at.reset();
+    spark.started_at = 3;
+    studio.set(node, spark);
+    studio.clock.time = 6;
+    CHECK(studio.shoot().color(50, 10) == red_pixel);
+}
+
 }  // namespace diorama::test

@@ -25,6 +25,9 @@ function birthFrame(emitter: Emitter, node: DrawnNode): Matrix4 {
     return spaceOf(emitter, node).invert().multiply(worldOf(node));
 }
 
+/** Equal for emitters with the same particles. A pause changes only how scene time maps to an emitter's clock. */
+const keyOf = (emitter: Emitter) => JSON.stringify({ ...emitter, started_at: undefined, paused_at: undefined });
+
 /** The emitters that are shown, and their particles. */
 export class Emitters {
     /** How many particles the last `advance` left. */
@@ -39,8 +42,8 @@ export class Emitters {
         this.#changed = true;
         if (emitters.length === 0) return void this.#systems.delete(node);
         // A change to one of a node's entities may bring new objects for all of them.
-        const kept = new Map([...(old ?? [])].map(([emitter, system]) => [JSON.stringify(emitter), system]));
-        this.#systems.set(node, new Map(emitters.map((emitter) => [emitter, kept.get(JSON.stringify(emitter))])));
+        const kept = new Map([...(old ?? [])].map(([emitter, system]) => [keyOf(emitter), system]));
+        this.#systems.set(node, new Map(emitters.map((emitter) => [emitter, kept.get(keyOf(emitter))])));
     }
 
     has(node: DrawnNode): boolean {
@@ -49,8 +52,8 @@ export class Emitters {
 
     /** Whether an emitter has yet to reach that time of the scene. */
     isBehind(time: number): boolean {
-        const systems = [...this.#systems.values()].flatMap((ofNode) => [...ofNode.values()]);
-        return systems.some((system) => system && !system.isAt(emitterClock(system.emitter, time)));
+        const systems = [...this.#systems.values()].flatMap((ofNode) => [...ofNode]);
+        return systems.some(([emitter, system]) => system && !system.isAt(emitterClock(emitter, time)));
     }
 
     /** Says whether the particles may have changed. */
