@@ -1,4 +1,4 @@
-// Geometry and matrices that are ready for use, and the built-in shapes.
+// Geometry that is ready for use, and the built-in shapes.
 #pragma once
 
 #include <diorama/assets.hpp>

@@ -24,13 +24,10 @@ std::optional<float> flat_span_of(const Look& look) {
         surface.emissive_texture) {
         return std::nullopt;
     }
-    const auto vertex = [&](std::size_t corner) {
-        return geometry.indices.empty() ? corner : geometry.indices[corner];
-    };
     float longest = 0;
     for (std::size_t corner = 0; corner < geometry.corner_count(); ++corner) {
-        const std::size_t from = vertex(corner);
-        const std::size_t to = vertex(corner % 3 == 2 ? corner - 2 : corner + 1);
+        const std::size_t from = geometry.vertex_at(corner);
+        const std::size_t to = geometry.vertex_at(corner % 3 == 2 ? corner - 2 : corner + 1);
         if (geometry.normals[from] != geometry.normals[to]) return std::nullopt;
         longest = std::max(longest, glm::distance(geometry.positions[from], geometry.positions[to]));
     }
