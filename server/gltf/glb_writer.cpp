@@ -7,6 +7,7 @@
 #include "protocol/model_file/model_file.hpp"
 #include "protocol/support.hpp"
 #include "server/gltf/decompose.hpp"
+#include "server/gltf/limits.hpp"
 
 namespace diorama::server::gltf {
 namespace {
@@ -90,9 +91,18 @@ std::size_t GlbWriter::add_node(std::optional<std::size_t> parent, const Pose& p
     return nodes_.size() - 1;
 }
 
+bool GlbWriter::afford_channel(std::size_t numbers, std::size_t tracks) {
+    if (!status()) return false;
+    largest_channel_bytes_ = std::max(largest_channel_bytes_, numbers * sizeof(float));
+    samples_ += numbers * tracks;
+    return static_cast<bool>(status());
+}
+
 Status GlbWriter::status() const {
     if (overflowed_) return invalid("a transform, a vertex or a key would be beyond the range of a 32-bit float");
-    return check_limit(json_bytes_ + binary_.size(), bytes_max_, "bytes in an exported model");
+    DIORAMA_TRY(check_limit(samples_, limits::export_samples, "numbers sampled from the tracks of an export"));
+    const std::size_t bytes = std::max(json_bytes_ + binary_.size(), largest_channel_bytes_);
+    return check_limit(bytes, bytes_max_, "bytes in an exported model");
 }
 
 std::vector<std::string> GlbWriter::finish_nodes(std::vector<std::size_t>& roots) {

@@ -94,7 +94,10 @@ public:
     /// Puts the whole scene under one node.
     void need_common_root() { common_root_ = true; }
 
-    /// Fails once the file would be too large, or would hold a number that is not finite.
+    /// Call it before working out a channel of `numbers`, each a sum over `tracks`. False if status() then fails.
+    [[nodiscard]] bool afford_channel(std::size_t numbers, std::size_t tracks);
+
+    /// Fails once the file would be too large or too much work, or would hold a number that is not finite.
     [[nodiscard]] Status status() const;
     /// `scene` has the scene's fields, apart from its nodes.
     Result<Bytes> finish(Object scene);
@@ -113,6 +116,8 @@ private:
 
     std::size_t bytes_max_;
     std::size_t json_bytes_ = 0;
+    std::size_t largest_channel_bytes_ = 0;
+    std::size_t samples_ = 0;
     bool overflowed_ = false;
     bool common_root_ = false;
     std::vector<Node> nodes_;

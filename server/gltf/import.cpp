@@ -70,6 +70,7 @@ public:
         for (const Placed& placed : order) add_entities(placed.node);
         const auto animations = root_["animations"].elements();
         for (std::size_t index = 0; index < animations.size(); ++index) add_clip(animations[index], index);
+        assets_.check_images();
         DIORAMA_TRY(document_.status());
         batch_[1] = std::move(rows_);
         return Model{assets_.take_assets(), std::move(batch_), document_.warnings.take()};

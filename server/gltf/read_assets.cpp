@@ -6,7 +6,9 @@
 
 #include "protocol/support.hpp"
 #include "server/assets/images.hpp"
+#include "server/assets/loaded.hpp"
 #include "server/gltf/decompose.hpp"
+#include "server/gltf/limits.hpp"
 #include "server/gltf/read_geometry.hpp"
 
 namespace diorama::server::gltf {
@@ -86,10 +88,9 @@ const std::optional<Primitive>& AssetReader::geometry(const Field& primitive) {
                   [&]() -> std::optional<Primitive> {
                       const auto read = read_geometry(buffers_, primitive);
                       if (!read) return std::nullopt;
-                      return Primitive{
-                          .geometry = add(primitive, encode(*read)),
-                          .morph_targets = read->morph_targets.size(),
-                          .joints = read->joints.empty() ? 0 : std::ranges::max(read->joints) + std::size_t{1}};
+                      return Primitive{.geometry = add(primitive, encode(*read)),
+                                       .morph_targets = read->morph_targets.size(),
+                                       .joints = joints_needed(*read)};
                   });
 }
 
@@ -151,9 +152,25 @@ AssetId AssetReader::image(const Field& image) {
             bytes = buffers_.fetch(image["uri"]);
         }
         if (kind_of(bytes) != AssetKind::image) image.fail("is not a PNG or JPEG image");
-        if (const auto pixels = decode_image(bytes); !pixels) image.fail(pixels.error());
-        return add(image, std::move(bytes));
+        const auto size = image_size(bytes);
+        if (!size) image.fail(size.error());
+        const std::size_t place = assets_.size();
+        AssetId id = add(image, std::move(bytes));
+        if (size && place < assets_.size()) {
+            images_.emplace_back(image, place);
+            pixels_ += std::size_t{size->width} * size->height;
+            const auto fits = check_limit(pixels_, limits::model_pixels, "pixels in a model's images");
+            if (!fits) image.fail(fits.error());
+        }
+        return id;
     });
+}
+
+void AssetReader::check_images() {
+    for (const auto& [image, place] : images_) {
+        if (!image.document().ok()) return;
+        if (const auto pixels = decode_image(assets_[place]); !pixels) image.fail(pixels.error());
+    }
 }
 
 AssetId AssetReader::inverse_binds(const Field& skin) {

@@ -25,6 +25,8 @@ public:
     AssetId inverse_binds(const Field& skin);
     AssetId instances(const Field& instancing);
 
+    /// Decodes each different image. It comes last, so that a model over its limit of pixels costs no decoding.
+    void check_images();
     /// Each different one once.
     std::vector<Bytes> take_assets() { return std::move(assets_); }
 
@@ -39,6 +41,9 @@ private:
     Buffers& buffers_;
     std::vector<Bytes> assets_;
     std::set<AssetId> ids_;
+    /// Each different image's first entry, and its place in `assets_`.
+    std::vector<std::pair<Field, std::size_t>> images_;
+    std::size_t pixels_ = 0;
 
     std::map<const void*, std::vector<Primitive>> meshes_;
     std::map<const void*, Material> materials_;

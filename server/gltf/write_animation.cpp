@@ -43,6 +43,11 @@ public:
     Keyframes(Path path, std::size_t morph_targets, const Pose& base)
         : path_{path}, morph_targets_{morph_targets}, base_{base} {}
 
+    /// The numbers in one value.
+    [[nodiscard]] std::size_t width() const {
+        return path_ == Path::weights ? morph_targets_ : path_components[raw(path_)];
+    }
+
     /// Key for key. The last one holds until `end`.
     void copy(const ClipTrack& track, double end) {
         const auto& keys = track.keys->items;
@@ -176,8 +181,11 @@ private:
     }
 
     void write_channel(std::size_t target, Path path, const Tracks& tracks, Keyframes keys) {
-        if (!glb_.status()) return;
-        if (tracks.size() == 1 && tracks[0]->keys->items.back().time <= clip_.length) {
+        const bool as_it_is = tracks.size() == 1 && tracks[0]->keys->items.back().time <= clip_.length;
+        std::size_t spans = 0;
+        for (const ClipTrack* track : tracks) spans += track->keys->items.size();
+        if (!glb_.afford_channel(spans * (as_it_is ? 1 : pieces_per_span) * keys.width(), tracks.size())) return;
+        if (as_it_is) {
             keys.copy(*tracks[0], hold_until_);
         } else if (!keys.resample(tracks, clip_.length)) {
             glb_.warnings.add("tracks that add up, or that a clip's length cuts short, were resampled");

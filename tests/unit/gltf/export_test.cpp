@@ -216,5 +216,16 @@ TEST_CASE_METHOD(RoundTrip, "an export that is too large or not finite is refuse
     CHECK_THAT(lab.try_export().error().message, Catch::Contains(R"(("a"))"));
 }
 
+TEST_CASE_METHOD(RoundTrip, "an export refuses tracks that would take too long to add up") {
+    op::AddClip clip{.name = "crowded"};
+    for (int track = 1; track <= 7000; ++track) {
+        clip.tracks.push_back({.node = "a", .keys = {{.time = 1.0 * track, .position = Vec3{1}}}});
+    }
+    lab.apply({op::Create{"/", {.name = "a"}}, std::move(clip)});
+    const Error error = lab.try_export().error();
+    CHECK(error.code == Errc::limit_exceeded);
+    CHECK_THAT(error.message, Catch::Contains("sampled from the tracks"));
+}
+
 }  // namespace
 }  // namespace diorama::server::gltf

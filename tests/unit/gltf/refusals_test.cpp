@@ -1,4 +1,6 @@
 // Broken and hostile models.
+#include <fmt/format.h>
+
 #include <catch2/catch.hpp>
 #include <random>
 
@@ -122,6 +124,34 @@ TEST_CASE("an accessor counts against the limit each time that it is decoded") {
     const Error error = refusal_of(draft.glb(), tight);
     CHECK(error.code == Errc::limit_exceeded);
     CHECK(error.field == "accessors[0]");
+}
+
+TEST_CASE("a model's different images count against its limit of pixels before any is decoded") {
+    // The header of a PNG of 8192 by 8192 pixels, with its checksum, and none of the pixels.
+    const Bytes header{0x89, 0x50, 0x4E, 0x47, 0x0D, 0x0A, 0x1A, 0x0A, 0x00, 0x00, 0x00,
+                       0x0D, 0x49, 0x48, 0x44, 0x52, 0x00, 0x00, 0x20, 0x00, 0x00, 0x00,
+                       0x20, 0x00, 0x01, 0x00, 0x00, 0x00, 0x00, 0x5A, 0xD1, 0xF7, 0xF4};
+    const auto refusal_with = [&](int entries, int different) {
+        Draft draft;
+        for (int index = 0; index < entries; ++index) {
+            Bytes png = header;
+            png.push_back(static_cast<std::uint8_t>(index % different));
+            draft.view(png)
+                .set(fmt::format("/images/{}/bufferView", index), std::to_string(index + 1))
+                .set(fmt::format("/textures/{}/source", index), std::to_string(index))
+                .set(fmt::format("/materials/{}/emissiveTexture/index", index), std::to_string(index))
+                .set(fmt::format("/meshes/0/primitives/{}/material", index), std::to_string(index))
+                .set(fmt::format("/meshes/0/primitives/{}/attributes/POSITION", index), "0");
+        }
+        return refusal_of(draft.glb());
+    };
+    const Error over = refusal_with(65, 65);
+    CHECK(over.code == Errc::limit_exceeded);
+    CHECK(over.field == "images[64]");
+
+    const Error within = refusal_with(65, 64);
+    CHECK(within.code == Errc::malformed);
+    CHECK(within.field == "images[0]");
 }
 
 TEST_CASE("a Draco stream that claims too many faces is refused before it is decoded") {
