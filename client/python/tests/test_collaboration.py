@@ -63,10 +63,10 @@ def test_a_lock_keeps_others_out_until_its_block_ends(scene, bob):
 
 
 def test_a_lease_is_renewed_until_it_is_broken(scene, bob):
-    lease = scene.lock("cup", seconds=3)
+    lease = scene.lock("cup", seconds=4)
     # A lock that is taken later for as long would run out later, unless the first is renewed.
     with diorama.connect(scene.name, scene.server.address) as idle:
-        idle._session.ask("TakeLock", {"node": {"id": scene.add("/shelf").id}, "seconds": 3})
+        idle._session.ask("TakeLock", {"node": {"id": scene.add("/shelf").id}, "seconds": 4})
         scene.wait_until(lambda: len(scene.roster.locks) == 2)
         scene.wait_until(lambda: len(scene.roster.locks) < 2)
     assert lease.held

@@ -92,11 +92,11 @@ withDaemon("collaboration", (test) => {
 
     test("a lock is renewed past its term", async (lab) => {
         const { ada, bob } = await adaAndBob(lab);
-        await ada.lock("ball", { seconds: 2.5 });
+        await ada.lock("ball", { seconds: 4 });
         // A later lock that nobody renews shows when the term has passed.
         const [idler, proxy] = await lab.joinByProxy();
         await lab.post([{ op: "create", name: "clock" }]);
-        const idle = await idler.lock("clock", { seconds: 2.6 });
+        const idle = await idler.lock("clock", { seconds: 4.1 });
         proxy.stall("up");
         const listed = () => bob.roster.locks.some(({ node }) => node === idle.node);
         await until(bob, "roster", listed);

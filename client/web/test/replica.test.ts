@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { DioramaError, type Client, type Command, type SceneNode, type Update } from "../src/node.js";
 import { assertEqualsServer, assertNear, largest } from "./support/compare.js";
-import { gather, longTests, paths, withDaemon } from "./support/lab.js";
+import { gather, longTests, paths, until, withDaemon } from "./support/lab.js";
 import { RandomEdits } from "./support/random.js";
 
 /** Follows a replica by its updates alone, and returns a check that they told of everything. */
@@ -52,18 +52,28 @@ withDaemon("the replica", (test) => {
             const checkUpdates = mirror(client);
             const batch = (author: Client) =>
                 Array.from({ length: random.pick([1, 1, 3]) }, () => random.command(author));
+            // The two write in turns, from replicas in known states, so that the seed alone decides the tree.
+            const events = gather(other, "event");
+            const glances = new RandomEdits(0);
 
             for (let round = 0; round < (longTests ? 200 : 12); ++round) {
                 const own = [];
-                if (round % 3 > 0) proxy.stall("down");
+                const stalled = round % 3 > 0;
+                await other.sync();
+                if (stalled) proxy.stall("down");
                 // More deltas than the window holds, so that the server must merge some.
                 for (let edit = 0; edit < (round % 6 === 2 ? 100 : 20); ++edit) {
-                    if (edit % 4 === 0)
+                    if (edit % 4 === 0) {
+                        if (!stalled) await client.sync();
+                        const name = `turn ${round} ${edit}`;
                         own.push(client.apply(batch(client), { optimistic: true }).catch(ignoreRefusal));
+                        own.push(client.apply([{ op: "emit", name }]));
+                        await until(other, "event", () => events.some((event) => event.name === name));
+                    }
                     await other.apply(batch(other), { commit: "applied" }).catch(ignoreRefusal);
                     if (edit % 10 === 9) await other.step({ dt: 0.2 });
                     // Half of the cached world values are then stale.
-                    if (client.replica.size > 0) assert.equal(random.pick(client.replica.nodes()).world.length, 16);
+                    if (client.replica.size > 0) assert.equal(glances.pick(client.replica.nodes()).world.length, 16);
                 }
                 if (round % 3 === 1) proxy.cut();
                 proxy.resume();

@@ -237,7 +237,7 @@ test("the clock pauses, steps, changes speed and plays", async (t) => {
     const shown = await editor.field("Scene time").filter({ hasText: "." }).innerText();
     await editor.button("Step").click();
     await editor.field("Scene time").filter({ hasNotText: shown }).waitFor();
-    await client.sync();
+    await until(client, () => replica.clock.time > time);
     assert(near([replica.clock.time], [time + 0.2]));
     await editor.viewport.press("Space");
     await until(client, () => !replica.clock.paused);

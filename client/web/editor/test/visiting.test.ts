@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { Server } from "../../src/node.js";
 import { box, EditorPage } from "./support/editor-page.js";
 import { pixelsOf, shareDrawn } from "./support/pictures.js";
-import { Studio } from "./support/studio.js";
+import { Studio, until } from "./support/studio.js";
 
 const studio = await Studio.start({ tokens: true });
 const admin = () => new Server({ server: studio.daemon.url, token: studio.token });
@@ -87,8 +87,8 @@ test("a confined token sees its subtree alone, and adds to it", async (t) => {
     await editor.selected("Cone");
     await editor.page.getByRole("tab", { name: "History" }).click();
     await editor.shows("cannot see its past");
-    await client.sync();
-    assert.deepEqual(client.replica.get("/hall/stand/Cone").world_position, [1, 1, 0]);
+    const cone = await until(client, () => client.replica.find("/hall/stand/Cone"));
+    assert.deepEqual(cone.world_position, [1, 1, 0]);
 });
 
 test("names, metadata, users and versions that look like markup are shown as text", async (t) => {

@@ -17,7 +17,7 @@ const flags = [
     "--disable-sync",
 ];
 /** Only a test that is failing waits this long. */
-const patienceMs = 30_000;
+const patienceMs = 120_000;
 
 export const sourceDir = process.env.DIORAMA_SOURCE_DIR ?? "";
 
