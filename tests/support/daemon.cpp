@@ -18,7 +18,7 @@ HttpAnswer accepted(HttpAnswer answer) {
 }  // namespace
 
 Daemon::Daemon(Arguments flags, Environment environment)
-    : flags_{std::move(flags)}, environment_{std::move(environment)}, address_{0, folder_.file("socket")} {
+    : flags_{std::move(flags)}, environment_{std::move(environment)}, address_{port_.number(), folder_.file("socket")} {
     start();
 }
 
@@ -49,8 +49,6 @@ void Daemon::start() {
         process_->wait();
         throw std::runtime_error{fmt::format("dioramad did not start: {}\n{}", line, log())};
     }
-    // A restart keeps the port, which other threads may be reading.
-    if (port() == 0) address_.port = static_cast<std::uint16_t>(std::stoi(line.substr(line.rfind(':') + 1)));
     should_run_ = true;
 }
 

@@ -67,6 +67,7 @@ private:
     TempDir folder_;
     Arguments flags_;
     Environment environment_;
+    ReservedPort port_;
     Address address_;
     std::unique_ptr<Process> process_;
     bool should_run_ = false;

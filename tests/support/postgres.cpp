@@ -1,8 +1,6 @@
 #include "tests/support/postgres.hpp"
 
 #include <fmt/format.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -78,18 +76,6 @@ fs::path cached_template() {
     return place;
 }
 
-std::uint16_t unused_port() {
-    sockaddr_in address{.sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof address;
-    const int descriptor = ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    const bool bound = ::bind(descriptor, reinterpret_cast<sockaddr*>(&address), size) == 0 &&
-                       ::getsockname(descriptor, reinterpret_cast<sockaddr*>(&address), &size) == 0;
-    const int cause = errno;
-    ::close(descriptor);
-    if (!bound) throw std::system_error{cause, std::generic_category(), "bind"};
-    return ntohs(address.sin_port);
-}
-
 }  // namespace
 
 Postgres::Postgres(Arguments settings) : settings_{std::move(settings)} {
@@ -125,27 +111,15 @@ std::string Postgres::program(std::string_view name) {
 }
 
 void Postgres::start() {
-    const bool any_port = port_ == 0;
-    // Another test may take a free port first, or borrow ours for a connection while the server is down.
-    const bool started = wait_until([&] {
-        if (any_port) port_ = unused_port();
-        return try_to_start();
-    });
-    if (!started) throw std::runtime_error{"PostgreSQL could not have its port:\n" + log()};
-}
-
-bool Postgres::try_to_start() {
-    Arguments arguments{"-D", data_dir(), "-p", std::to_string(port_)};
+    Arguments arguments{"-D", data_dir(), "-p", std::to_string(port())};
     for (const char* setting : base_settings) arguments.insert(arguments.end(), {"-c", setting});
     for (const auto& setting : settings_) arguments.insert(arguments.end(), {"-c", setting});
     const auto command = unprivileged("postgres", arguments);
     process_ = std::make_unique<Process>(command.front(), Arguments{command.begin() + 1, command.end()});
 
-    const auto logged = [&](std::string_view text) { return log().find(text) != std::string::npos; };
-    const auto ready = [&] { return logged("database system is ready to accept"); };
-    if (wait_until([&] { return ready() || !process_->running(); }) && ready()) return true;
+    const auto ready = [&] { return log().find("database system is ready to accept") != std::string::npos; };
+    if (wait_until([&] { return ready() || !process_->running(); }) && ready()) return;
     kill();
-    if (logged("could not bind")) return false;
     throw std::runtime_error{"PostgreSQL did not start:\n" + log()};
 }
 
@@ -184,7 +158,7 @@ std::string Postgres::url_of(const std::vector<std::uint16_t>& ports) {
 
 std::string Postgres::sql(std::string_view statements) const {
     auto rows = output_of({program("psql"), "--no-psqlrc", "--quiet", "--no-align", "--tuples-only",
-                           "--set=ON_ERROR_STOP=1", superuser_url(port_)},
+                           "--set=ON_ERROR_STOP=1", superuser_url(port())},
                           statements);
     if (rows.ends_with('\n')) rows.pop_back();
     return rows;

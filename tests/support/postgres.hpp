@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "tests/support/process.hpp"
+#include "tests/support/socket.hpp"
 #include "tests/support/temp_dir.hpp"
 
 namespace diorama::testing {
@@ -36,8 +37,8 @@ public:
     /// Makes a standby a primary, which has no standby of its own.
     void promote();
 
-    [[nodiscard]] std::uint16_t port() const { return port_; }
-    [[nodiscard]] std::string url() const { return url_of({port_}); }
+    [[nodiscard]] std::uint16_t port() const { return port_.number(); }
+    [[nodiscard]] std::string url() const { return url_of({port()}); }
     /// For several servers, or for a proxy.
     static std::string url_of(const std::vector<std::uint16_t>& ports);
 
@@ -53,12 +54,11 @@ private:
     Postgres(const Postgres& primary, Arguments settings);
 
     [[nodiscard]] std::string data_dir() const { return folder_.file("data"); }
-    bool try_to_start();
     void end(int signal);
 
     TempDir folder_;
     Arguments settings_;
-    std::uint16_t port_ = 0;
+    ReservedPort port_;
     std::unique_ptr<Process> process_;
 };
 

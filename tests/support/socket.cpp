@@ -50,6 +50,23 @@ bool becomes_ready(int descriptor, short events, Duration timeout) {
 
 }  // namespace
 
+ReservedPort::ReservedPort() : descriptor_{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)} {
+    if (descriptor_ < 0) fail("socket");
+    sockaddr_in address{.sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    auto* const generic = reinterpret_cast<sockaddr*>(&address);
+    socklen_t size = sizeof address;
+    const int on = 1;
+    // The option comes last, so that the port is not one that is shared already.
+    if (::bind(descriptor_, generic, size) != 0 || ::getsockname(descriptor_, generic, &size) != 0 ||
+        ::setsockopt(descriptor_, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0) {
+        ::close(descriptor_);
+        fail("bind");
+    }
+    number_ = ntohs(address.sin_port);
+}
+
+ReservedPort::~ReservedPort() { ::close(descriptor_); }
+
 Socket::Socket(const Address& address, Transport transport)
     : descriptor_{transport == Transport::unix_socket ? connect_unix(address.unix_socket) : connect_tcp(address.port)} {
 }

@@ -17,6 +17,22 @@ struct Address {
     std::string unix_socket{};
 };
 
+/// A loopback port that the system gives to nobody else, even while the server that it is meant for is down. That
+/// server must set SO_REUSEADDR. While it does not listen, connections are refused.
+class ReservedPort {
+public:
+    ReservedPort();
+    ReservedPort(const ReservedPort&) = delete;
+    ReservedPort& operator=(const ReservedPort&) = delete;
+    ~ReservedPort();
+
+    [[nodiscard]] std::uint16_t number() const { return number_; }
+
+private:
+    int descriptor_;
+    std::uint16_t number_ = 0;
+};
+
 /// Each call throws if the peer neither answers nor closes within `patience`.
 class Socket {
 public:
