@@ -68,8 +68,13 @@ TEST_CASE("a bench that cannot run says why and leaves no scene") {
 
     CHECK(finished.status != 0);
     CHECK_THAT(finished.err, Catch::Contains(cause));
-    REQUIRE(wait_until([&] { return daemon.get("/healthz").status == 200; }));
-    CHECK_FALSE(has_scenes(daemon));
+    // Until the daemon has seen the bench's connections end, they leave no room for this one.
+    HttpAnswer listing;
+    REQUIRE(wait_until([&] {
+        listing = daemon.get("/v1/scenes");
+        return listing.status == 200;
+    }));
+    CHECK(listing.json().at("scenes").empty());
 }
 
 }  // namespace

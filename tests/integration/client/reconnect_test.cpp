@@ -43,7 +43,8 @@ TEST_CASE_METHOD(Lab, "a reconnect duplicates nothing") {
 TEST_CASE_METHOD(Lab, "a timeout says whether the batch may still apply") {
     Proxy proxy{daemon.port()};
     auto witness = join();
-    auto client = join({.server = proxy.url(), .timeout = std::chrono::seconds{2}});
+    // Connecting must fit into it too.
+    auto client = join({.server = proxy.url(), .timeout = std::chrono::seconds{4}});
 
     proxy.stall(true);
     const auto sent = client.apply({named("sent")}).error();

@@ -35,15 +35,15 @@ TEST_CASE("when an owner is killed another takes over and no durable batch is lo
 }
 
 TEST_CASE("a dead owner's running scene goes on with no client to ask for it") {
-    Fleet fleet{2, {"--no-render", "--lease", "1"}};
-    // On a busy machine so short a lease may run out by itself.
-    REQUIRE(wait_until([&] { return fleet[0].put(lab, "{}").status == 200; }));
+    Fleet fleet{2, endless_lease};
+    fleet[0].create_scene("lab", "{}");
     const auto spin = R"([{"op": "ensure", "path": "/top"}, {"op": "run_action", "node": "top", "action":
         {"type": "move_by", "duration": 1000, "value": [1000, 0, 0]}}])";
-    REQUIRE(wait_until([&] { return fleet[0].post(lab + "/commands", spin).status == 200; }));
+    fleet[0].apply("lab", spin);
 
     Daemon& owner = fleet.owner_of("lab");
     owner.kill();
+    fleet.end_lease(owner);
     const Daemon& successor = await_successor(fleet, owner);
     const auto revision = [&] {
         const std::string metrics = successor.get("/metrics").body;
@@ -94,7 +94,7 @@ TEST_CASE("the database fences an owner that believes in a lease which has ended
     add_writers(writers, site.fleet, &site.owner);
 
     // As if the database's clock had leapt forward. The owner's next renewal is a long way off.
-    site.fleet.database().sql("UPDATE diorama.members SET lease_end = now() WHERE url = '" + site.owner.url() + "'");
+    site.fleet.end_lease(site.owner);
     const Daemon& successor = await_successor(site.fleet, site.owner);
     REQUIRE(wait_until([&] { return site.owner.metric("diorama_scenes_lost_total") == 1; }));
     writers.await_progress();

@@ -63,7 +63,9 @@ TEST_CASE_METHOD(Workshop, "edits made offline show at once and apply once after
 }
 
 TEST_CASE_METHOD(Workshop, "a listener that submits keeps its tree and reads the confirmed one") {
-    auto ada = person("ada");
+    Proxy proxy{daemon.port()};
+    auto ada = person("ada", &proxy);
+    proxy.stall(true);
     const NodeId crate = id_of(ada, "crate");
     ada.on_change([&](const Tree& tree, const NodeChange& change) {
         if (change.node != crate) return;
@@ -76,6 +78,7 @@ TEST_CASE_METHOD(Workshop, "a listener that submits keeps its tree and reads the
     });
     ada.submit(nudge(crate)).value();
     REQUIRE(wait_until([&] { return position_of(ada, "shelf").x == 1; }));
+    proxy.stall(false);
     ada.flush().value();
     CHECK(log.lines() == Lines{"right"});
 }

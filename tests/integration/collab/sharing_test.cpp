@@ -80,9 +80,9 @@ TEST_CASE_METHOD(Office, "a lease runs out while its holder hangs and the holder
 TEST_CASE_METHOD(Office, "a lease that is held is renewed past its length") {
     auto ada = person("ada");
     auto bob = person("bob");
-    const Lease lease = ada.lock("shelf", {.seconds = 2}).value();
+    const Lease lease = ada.lock("shelf", {.seconds = 4}).value();
     bob.on_event([this](const Tree&, const Event& event) { log.add(event.name); });
-    bob.apply({op::AddTimer{.name = "later", .delay = 2.2}}).value();
+    bob.apply({op::AddTimer{.name = "later", .delay = 4.2}}).value();
     REQUIRE(wait_until([&] { return !log.lines().empty(); }));
     CHECK(refusal(bob.apply(nudge("jar"))).code == Errc::locked);
     CHECK(lease.held());

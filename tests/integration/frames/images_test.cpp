@@ -286,7 +286,8 @@ TEST_CASE("the CLI writes a still in the format that its name asks for") {
 
 TEST_CASE("the CLI steps a manual scene through a sequence and samples a live one") {
     const Studio studio;
-    studio.furnish("live", R"({"clock": "realtime"})");
+    // A film that is held up takes its frames in a rush, and even then a tick must fall between them.
+    studio.furnish("live", R"({"clock": "realtime", "tick_rate": 1000})");
     const TempDir folder;
     const auto film = [&](const std::string& scene, Arguments more) {
         studio.daemon.apply(scene, R"([{"op": "run_action", "node": "crate",

@@ -11,9 +11,9 @@ namespace diorama::testing {
 
 inline const std::string lab_path = "/v1/scenes/lab";
 /// So that no member drops out on a busy machine.
-inline const std::string long_lease = "60";
+inline const std::string long_lease = "600";
 /// For one whose end is waited for.
-inline const std::string short_lease = "2";
+inline const std::string short_lease = "3";
 
 struct Chain {
     explicit Chain(const Arguments& relay_flags = {"--role", "relay"}, const Arguments& owner_flags = {})

@@ -37,12 +37,12 @@ TEST_CASE("when a relay dies its clients go on at another and no batch is lost o
     CHECK(chain.owner.metric("diorama_batches_repeated_total") >= 1);
     CHECK(spare.metric("diorama_followed_scenes") == 1);
     // As they stop, the others would wait for the dead one until its long lease ended.
-    chain.fleet.database().sql("UPDATE diorama.members SET lease_end = now() WHERE url = '" + chain.relay.url() + "'");
+    chain.fleet.end_lease(chain.relay);
 }
 
 TEST_CASE("a viewer at a relay stays connected while the scene changes owners under writers") {
-    Fleet fleet{1, {"--no-render", "--lease", short_lease}};
-    const Daemon& relay = fleet.add({"--role", "relay", "--lease", long_lease});
+    Fleet fleet{1, {"--no-render", "--lease", long_lease}};
+    const Daemon& relay = fleet.add({"--role", "relay"});
     fleet[0].create_scene("lab");
     auto viewer = join(relay, {.reconnect = false, .read_only = true});
     Writers writers{"lab"};
@@ -60,6 +60,7 @@ TEST_CASE("a viewer at a relay stays connected while the scene changes owners un
         } else {
             owner.stop(signal);
         }
+        if (signal != SIGTERM) fleet.end_lease(owner);
         writers.await_progress();
         if (signal == SIGSTOP) owner.kill();
     }

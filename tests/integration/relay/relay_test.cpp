@@ -52,7 +52,8 @@ TEST_CASE("the owner has one subscriber and one connection however many viewers 
     std::vector<Client> viewers;
     while (viewers.size() < 20) viewers.push_back(join(chain.relay, {.read_only = true}));
     Process watch{program_path("diorama"), {"watch", "lab", "--json", "--server", chain.relay.url()}};
-    REQUIRE(wait_until([&] { return chain.relay.metric("diorama_snapshots_sent_total") == 21; }));
+    REQUIRE(wait_until([&] { return watch.err().find("Ctrl-C") != std::string::npos; }));
+    CHECK(chain.relay.metric("diorama_snapshots_sent_total") == 21);
 
     const double deltas = chain.owner.metric("diorama_deltas_sent_total");
     chain.owner.apply("lab", R"([{"op": "create", "name": "news"}])");
@@ -116,6 +117,8 @@ TEST_CASE("a writer at a relay can do all that one at the owner can") {
     CHECK(far.list_scenes().value().size() == 2);
     far.delete_scene("lab").value();
     CHECK(wait_until([&] { return far.status().state == ConnectionState::closed; }));
+    // The mirror hears of it on a connection of its own.
+    REQUIRE(wait_until([&] { return chain.relay.metric("diorama_followed_scenes") == 0; }));
     CHECK(Client::connect({.server = chain.relay.url(), .scene = "lab"}).error().code == Errc::not_found);
     CHECK(names_in(join(chain.relay, {.create = SceneSettings{}})).empty());
 }

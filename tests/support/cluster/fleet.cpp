@@ -43,4 +43,8 @@ Daemon& Fleet::owner_of(std::string_view scene) {
     return *owner;
 }
 
+void Fleet::end_lease(const Daemon& member) {
+    database_.sql(fmt::format("UPDATE diorama.members SET lease_end = now() WHERE url LIKE '%:{}'", member.port()));
+}
+
 }  // namespace diorama::testing

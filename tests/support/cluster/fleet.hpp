@@ -29,6 +29,8 @@ public:
     Daemon* find_owner(std::string_view scene);
     /// Waits until the scene has one.
     Daemon& owner_of(std::string_view scene);
+    /// Ends its lease in the database, and tells nobody. A lease so short that it is waited for may end too soon.
+    void end_lease(const Daemon& member);
 
 private:
     Postgres database_;

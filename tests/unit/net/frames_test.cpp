@@ -225,24 +225,26 @@ TEST_CASE("an idle connection gets heartbeats") {
     CHECK(heartbeats >= 3);
 }
 
-TEST_CASE("a silent peer is told so and dropped") {
+TEST_CASE("a peer that falls silent is told so and dropped") {
     auto options = EchoServer::quiet();
-    const auto transport = EACH_TRANSPORT;
+    options.silence_time = Duration{300};
+    EchoServer server{options};
+    auto peer = greeted(server, EACH_TRANSPORT);
+    CHECK_THAT(last_words(peer), Contains("timed_out: the client sent nothing"));
+}
 
-    SECTION("after its first frame") {
-        options.silence_time = Duration{300};
-        EchoServer server{options};
-        auto peer = greeted(server, transport);
-        CHECK_THAT(last_words(peer), Contains("timed_out: the client sent nothing"));
-    }
-    SECTION("before its first frame is whole") {
-        options.per_client.handshake_time = Duration{500};
-        EchoServer server{options};
-        FrameSocket peer{server.address, transport};
+TEST_CASE("a peer that never finishes its first frame is told so and dropped") {
+    auto options = EchoServer::quiet();
+    // What is sent must arrive within it, so it is long, and the peers wait it out together.
+    options.per_client.handshake_time = std::chrono::seconds{3};
+    EchoServer server{options};
+    std::vector<FrameSocket> peers;
+    for (const auto transport : {Transport::tcp, Transport::unix_socket, Transport::websocket}) {
+        auto& peer = peers.emplace_back(server.address, transport);
         const auto bytes = peer.on_the_wire(frame_of("hello"));
         peer.socket().write(bytes.substr(0, bytes.size() - 1));
-        CHECK_THAT(last_words(peer), Contains("timed_out: no hello"));
     }
+    for (auto& peer : peers) CHECK_THAT(last_words(peer), Contains("timed_out: no hello"));
 }
 
 TEST_CASE("an exception ends only its own connection") {

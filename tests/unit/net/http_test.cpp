@@ -73,15 +73,20 @@ TEST_CASE("a request that is too large is told so even if it is written whole") 
 
 TEST_CASE("what is not a whole request is refused with a reason") {
     auto options = EchoServer::quiet();
-    options.per_client.handshake_time = options.silence_time = Duration{500};
+    // What is sent must arrive within it, so it is long, and the silent peers wait it out together.
+    options.per_client.handshake_time = options.silence_time = std::chrono::seconds{3};
     EchoServer server{options};
     const auto request = http_request_text("PUT", "/", "body");
 
     CHECK(answer_to(server, "\x16\x03\x01 a TLS handshake starts like this").error_code() == "unsupported");
-    CHECK(answer_to(server, request.substr(0, 20)).status == 408);
-    CHECK(answer_to(server, request.substr(0, request.size() - 1)).status == 408);
     CHECK(http(server.address, "GET", "/v1/ws").status == 426);
+
+    std::vector<Socket> halfway;
+    for (const auto& start : {request.substr(0, 20), request.substr(0, request.size() - 1)}) {
+        halfway.emplace_back(server.address).write(start);
+    }
     CHECK(Socket{server.address}.read_to_end().empty());
+    for (Socket& each : halfway) CHECK(read_http_answer(each).status == 408);
 
     Socket socket{server.address};
     socket.write(request.substr(0, request.size() - 1));
