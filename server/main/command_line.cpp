@@ -2,12 +2,10 @@
 
 #include <CLI/CLI.hpp>
 #include <diorama/limits.hpp>
-#include <filesystem>
-#include <fstream>
 #include <map>
-#include <sstream>
 
 #include "protocol/support.hpp"
+#include "server/main/config_file.hpp"
 #include "server/main/held_store.hpp"
 #include "server/main/store_commands.hpp"
 #include "server/render/renderer.hpp"
@@ -41,6 +39,15 @@ CLI::Validator between(double least, double most) {
         return fmt::format("must be from {} to {}, not {}", least, most, quote(text));
     };
     return {check, ""};
+}
+
+/// Alone, CLI11 would take -5 for a huge size.
+CLI::Validator size_with_unit() {
+    const auto read = [](std::string& text) {
+        if (text.find_first_of("-.") == std::string::npos) return CLI::AsSizeValue{true}(text);
+        return fmt::format("must be a whole number with an optional unit, such as 500MiB, not {}", quote(text));
+    };
+    return {read, ""};
 }
 
 template <class Unit, class Duration>
@@ -98,7 +105,7 @@ void add_client_limits(CLI::App& app, ClientLimits& client) {
         ->check(between(1, 1e9));
     const auto add_size = [&](const char* name, auto& size, std::size_t most, const char* help) {
         app.add_option(name, size, help)
-            ->transform(CLI::AsSizeValue{true}.description(""))
+            ->transform(size_with_unit())
             ->check(between(limits::kibibyte, static_cast<double>(most)))
             ->type_name("SIZE");
     };
@@ -123,6 +130,7 @@ void add_store_options(CLI::App& app, ServerOptions& server, Extras& extras) {
         ->type_name("DIR")
         ->check([](const std::string& folder) {
             if (looks_like_url(folder)) return "takes a folder; a database's URL goes in --store";
+            if (folder.starts_with("~/")) return "begins with a ~ that no shell has expanded; give the whole path";
             return folder.empty() ? "must not be empty" : "";
         });
     app.add_flag("--in-memory", extras.in_memory, "Store nothing: every scene ends with the daemon");
@@ -131,7 +139,7 @@ void add_store_options(CLI::App& app, ServerOptions& server, Extras& extras) {
     add_time<std::chrono::days>(app, "--retention-days", server.retention_age, "DAYS", "Drop history older than this");
     app.add_option("--retention-bytes", server.retention_bytes,
                    "Drop a scene's oldest history beyond this, such as 500MiB")
-        ->transform(CLI::AsSizeValue{true}.description(""))
+        ->transform(size_with_unit())
         ->type_name("SIZE");
     add_time<std::chrono::seconds>(app, "--asset-grace", server.asset_grace, "SECONDS",
                                    "Keep an asset that nothing refers to for this long");
@@ -267,42 +275,15 @@ void read_environment(CLI::App& app) {
     }
 }
 
-/// CLI11 would also cut a line at a # inside quotes.
-std::string_view without_comment(std::string_view line) {
-    char open_quote = 0;
-    for (std::size_t at = 0; at < line.size(); ++at) {
-        if (open_quote == 0 && line[at] == '#') return line.substr(0, at);
-        if (line[at] == open_quote) {
-            open_quote = 0;
-        } else if (open_quote == 0 && (line[at] == '"' || line[at] == '\'')) {
-            open_quote = line[at];
-        }
-    }
-    return line;
-}
-
-std::vector<CLI::ConfigItem> config_items(const std::string& path) {
-    std::ifstream file{path};
-    if (!file || std::filesystem::is_directory(path))
-        throw CLI::FileError{"cannot read the config file " + quote(path)};
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    std::stringstream text;
-    for (std::string line; std::getline(file, line);) {
-        if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
-        text << without_comment(line) << '\n';
-    }
-    return CLI::ConfigTOML{}.comment('\n')->from_config(text);
-}
-
 void read_config(CLI::App& app, const std::string& path) {
-    for (const auto& item : config_items(path)) {
-        auto key = item.fullname();
-        std::ranges::replace(key, '_', '-');
+    const auto entries = read_config_file(path);
+    if (!entries) throw CLI::ConfigError{entries.error().message};
+    for (const auto& [key, values, place] : *entries) {
         auto* option = app.get_option_no_throw("--" + key);
         if (option == nullptr || !option->get_configurable()) {
-            throw CLI::ConfigError{fmt::format("{}: unknown key {}", path, quote(item.fullname()))};
+            throw CLI::ConfigError{fmt::format("{}: unknown key {}", place, quote(key))};
         }
-        fall_back(*option, item.inputs, path);
+        fall_back(*option, values, place);
     }
 }
 

@@ -56,7 +56,7 @@ TEST_CASE("a config file may have a byte order mark and CRLF and comments and li
     TempDir folder;
     const auto config = folder.write("dioramad.toml",
                                      "\xEF\xBB\xBFin_memory = true  # no store\r\n\r\n# Proxies\r\n"
-                                     "allow-host = [\"a.example\",\r\n  \"b.example\"]\r\n");
+                                     "allow-host = [\r\n  \"a.example\",  # it's first\r\n  \"b.example\",\r\n]\r\n");
     {
         const Daemon daemon{{"--config", config}};
         CHECK((allows(daemon, "a.example") && allows(daemon, "b.example")));
@@ -92,10 +92,20 @@ TEST_CASE("a mistaken option is named with its source and ends with status 2") {
     says(refused({"--tick-rate", "nan"}), "--tick-rate");
     says(refused({"--threads", "-1"}), "--threads");
     says(refused({"--retention-bytes", "lots"}), "--retention-bytes");
+    says(refused({"--retention-bytes", "-5"}), "whole number");
+    says(refused({"--data", "~/scenes"}), "whole path");
     says(refused({}, {{"DIORAMA_LOG_LEVEL", "loud"}}), "DIORAMA_LOG_LEVEL");
     says(refused({"--config", folder.file("missing")}), "cannot read");
     says(refused({"--config", folder.write("unknown", "thredas = 2\n")}), "unknown key \"thredas\"");
-    says(refused({"--config", folder.write("wrong.toml", "threads = many\n")}), "wrong.toml");
+    says(refused({"--config", folder.write("wrong.toml", "threads = many\n")}), "wrong.toml:1");
+
+    const auto with_file = [&](std::string_view text) { return refused({"--config", folder.write("a.toml", text)}); };
+    says(with_file("auth = false\nthreads = 1\n\nauth = true\n"), "a.toml:4: \"auth\" is given twice");
+    says(with_file("# Scenes\ndata = \"scenes\n"), "a.toml:2: a quote is not closed");
+    says(with_file("allow-host = [\"a.example\",\nauth = true\n"), "a.toml:1: a list is not closed");
+    says(with_file("[server]\nauth = true\n"), "a.toml:1: the file has no sections");
+    says(with_file("auth: true\n"), "a.toml:1: a line must be key = value");
+    says(with_file("# Access\rauth = true\r"), "a.toml:1: lines must end in LF or CRLF");
 }
 
 TEST_CASE("a daemon that cannot start says why and ends with status 1") {
