@@ -191,6 +191,13 @@ def test_a_model_with_a_side_file_is_imported_and_exported(scene, tmp_path):
     assert route(scene, "stats")["bounds"] == [[4, -1, 1], [6, 1, 1]]
 
 
+@pytest.mark.parametrize("name", ["boat.obj", "boat.GLTF"])
+def test_a_glb_is_not_written_under_another_format_s_name(scene, tmp_path, name):
+    with pytest.raises(diorama.InvalidArgument, match=r"gets a \.glb"):
+        scene.export_model(tmp_path / name)
+    assert not (tmp_path / name).exists()
+
+
 @pytest.mark.parametrize("uri", ["../outside.bin", "..%2Foutside.bin", "{outside}", "file://{outside}", "link.bin"])
 def test_a_model_cannot_name_a_file_outside_its_folder(scene, tmp_path, uri):
     outside = tmp_path / "outside.bin"

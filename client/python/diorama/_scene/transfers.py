@@ -18,9 +18,10 @@ from .._model_files import side_files
 from .._node import Node, NodeRef, ref
 from .._outbox import Kind
 from .._wire.writer import encode_buffer
-from ..errors import Damaged, Unavailable
+from ..errors import Damaged, InvalidArgument, Unavailable
 from .base import SceneBase
 
+_OTHER_MODEL_FORMATS = {".gltf", ".obj", ".fbx", ".stl", ".ply", ".dae", ".usd", ".usdz"}
 _CHUNK_BYTES = 4 << 20
 # Sending this much at once is quicker than first asking whether it is needed.
 _SMALL_BYTES = 64 << 10
@@ -112,6 +113,8 @@ class Transfers(SceneBase):
     def export_model(self, file: str | os.PathLike[str] | None = None, node: NodeRef | None = None) -> bytes:
         """The scene, or one subtree, as a .glb. It is also written to `file`, if there is one."""
         self._refuse_in_batch("export_model")
+        if file is not None and Path(file).suffix.lower() in _OTHER_MODEL_FORMATS:
+            raise InvalidArgument(f"gets a .glb, so it cannot be named {os.fspath(file)!r}", field="file")
         self._session.ask("Sync", {})
         answer = self._session.ask("ExportModel", {"node": ref(node)})
         data = self.download(answer["model"])
