@@ -56,7 +56,7 @@ withDaemon(
                 user: "kid",
                 role: "editor",
                 scene: lab.scene,
-                subtree: created[1],
+                subtree: "/house/room",
             });
             const [client, proxy] = await lab.joinByProxy({ token });
             assert.deepEqual(

@@ -1,6 +1,6 @@
 import { parseAddresses } from "../addresses.js";
 import type { Role, SceneSettings, SceneSettingsInput } from "../generated/schema.js";
-import type { AssetId } from "../values.js";
+import type { AssetId, Ref } from "../values.js";
 import { Requests, step } from "./requests.js";
 
 export interface ServerOptions {
@@ -73,7 +73,9 @@ export class Server {
     }
 
     /** `token` is the secret, which is given only this once. */
-    async createToken(grant: Grant): Promise<Grant & { id: string; token: string }> {
+    async createToken(
+        grant: Omit<Grant, "subtree"> & { readonly subtree?: Ref | null },
+    ): Promise<Grant & { id: string; token: string }> {
         return this.http.json("POST", "tokens", { body: grant });
     }
 
