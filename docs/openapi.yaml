@@ -193,7 +193,7 @@ paths:
         - $ref: "#/components/parameters/environment"
         - $ref: "#/components/parameters/shadows"
         - $ref: "#/components/parameters/tone_mapping"
-        - $ref: "#/components/parameters/quality"
+        - $ref: "#/components/parameters/jpeg_quality"
       responses:
         "200":
           description: OK
@@ -234,7 +234,7 @@ paths:
         - $ref: "#/components/parameters/environment"
         - $ref: "#/components/parameters/shadows"
         - $ref: "#/components/parameters/tone_mapping"
-        - $ref: "#/components/parameters/quality"
+        - $ref: "#/components/parameters/jpeg_quality"
       responses:
         "200":
           description: OK
@@ -664,7 +664,7 @@ components:
     environment: {name: environment, in: query, schema: {type: number}}
     shadows: {name: shadows, in: query, schema: {type: boolean}}
     tone_mapping: {name: tone_mapping, in: query, schema: {type: boolean}}
-    quality: {name: quality, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 90}}
+    jpeg_quality: {name: jpeg_quality, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 90}}
 
   schemas:
     Id: {type: integer, format: int64, minimum: 0, description: Below 2^53. The root is 0}

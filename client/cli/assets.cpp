@@ -1,4 +1,6 @@
 // Assets, and asking what lies where.
+#include <diorama/limits.hpp>
+
 #include "client/cli/commands.hpp"
 #include "client/cli/terminal.hpp"
 #include "client/cli/transfers.hpp"
@@ -21,16 +23,16 @@ std::string describe_hit(const Hit& hit) {
 }  // namespace
 
 Status upload_asset(Context& context, const Arguments& arguments) {
-    DIORAMA_LET(bytes, read_whole_file(arguments.file));
+    DIORAMA_LET(bytes, read_whole_file(arguments.file, limits::asset_bytes, "an asset"));
     DIORAMA_LET(client, context.connect_without_scene());
-    DIORAMA_LET(id, upload(*client, bytes, note_progress("uploading " + quote(arguments.file))));
+    DIORAMA_LET(id, upload(*client, bytes, note_progress(context, "uploading " + quote(arguments.file))));
     context.print(id, fmt::format(R"({{"id":"{}","size":{}}})", id, bytes.size()));
     return {};
 }
 
 Status download_asset(Context& context, const Arguments& arguments) {
     DIORAMA_LET(client, context.connect_without_scene());
-    DIORAMA_LET(bytes, download(*client, arguments.name, note_progress("downloading")));
+    DIORAMA_LET(bytes, download(*client, arguments.name, note_progress(context, "downloading")));
     return write_whole_file(arguments.file, bytes);
 }
 

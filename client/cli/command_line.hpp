@@ -29,7 +29,9 @@ public:
 
 private:
     // main.cpp
-    ExitCode bad_usage(std::string_view mistake);
+    [[nodiscard]] std::vector<const CLI::App*> chosen_commands() const;
+    [[nodiscard]] std::optional<std::string> stray_word() const;
+    [[nodiscard]] ExitCode bad_usage(const std::string& mistake) const;
     void add_global_options();
 
     // commands.cpp

@@ -13,7 +13,7 @@ constexpr const char* pairs_help =
 
 void CommandLine::add_scene_commands() {
     group_ = "Scenes";
-    auto* const scenes = command(app_, "scenes", "List, create or delete scenes", list_scenes);
+    auto* const scenes = command(app_, "scenes", "List, create or delete scenes", list_scenes)->alias("scene");
     command(*scenes, "list", "List the scenes", list_scenes);
     auto* const create = on_scene(*scenes, "create", "Create a scene, or keep it if it exists", create_scene);
     const auto set_clock = [this](const std::string& kind) {
@@ -135,7 +135,7 @@ void CommandLine::add_model_commands() {
     word(sub, "--name", arguments_.name, "For the new group node. By default, the file's name");
 
     sub = on_scene(app_, "export", "Write a scene, or a subtree, as a .glb", export_file);
-    word(sub, "FILE", arguments_.file, "The file to create or replace")->required();
+    word(sub, "FILE", arguments_.file, "The file to create or replace. - is stdout")->required();
     word(sub, "--node", arguments_.node, "Only this node's subtree")->type_name("NODE");
 }
 
@@ -180,7 +180,7 @@ void CommandLine::add_shot_options(CLI::App* to) {
 
 void CommandLine::add_asset_commands() {
     group_ = "Assets and queries";
-    auto* const asset = family("asset", "Upload or download an asset");
+    auto* const asset = family("asset", "Upload or download an asset")->alias("assets");
     auto* sub = command(*asset, "upload", "Upload a file, and print its id", upload_asset);
     word(sub, "FILE", arguments_.file, "Such as a PNG or a JPEG. - is stdin")->required();
     sub = command(*asset, "download", "Download an asset", download_asset);
@@ -203,7 +203,7 @@ void CommandLine::add_history_commands() {
     count(sub, "--before", arguments_.revision, "Only earlier revisions")->type_name("NUMBER");
     count(sub, "--limit", arguments_.limit, "How many to list")->capture_default_str();
 
-    auto* const versions = family("versions", "List, create or delete named versions");
+    auto* const versions = family("versions", "List, create or delete named versions")->alias("version");
     on_scene(*versions, "list", "List a scene's versions", list_versions);
     sub = on_scene(*versions, "create", "Name a revision, which keeps it", create_version);
     word(sub, "NAME", arguments_.name, "The version's name")->required();
@@ -245,7 +245,7 @@ void CommandLine::add_recording_commands() {
 
 void CommandLine::add_token_commands() {
     group_ = "Access";
-    auto* const tokens = family("token", "Make, list or revoke tokens");
+    auto* const tokens = family("token", "Make, list or revoke tokens")->alias("tokens");
     auto* sub = command(*tokens, "create", "Make a token, and print it this once", create_token);
     word(sub, "USER", arguments_.name, "The author of all that it writes")->required();
     sub->add_option("--role", arguments_.role, "What it may do")

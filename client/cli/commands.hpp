@@ -10,7 +10,7 @@
 
 namespace diorama::cli {
 
-/// The words of a command line. Each command reads those that main.cpp declares for it.
+/// The words of a command line. Each command reads those that commands.cpp declares for it.
 struct Arguments {
     std::string scene;
     std::string node;

@@ -32,6 +32,7 @@ std::string shell_word(const std::string& word) {
 std::string replay_command(const conform::Outcome& outcome, const conform::Options& options) {
     std::string command = "diorama conform --only " + outcome.scenario;
     if (!options.daemon.empty()) command += " --daemon " + shell_word(options.daemon);
+    if (options.timeout_s != conform::Options{}.timeout_s) command += fmt::format(" --timeout {}", options.timeout_s);
     command += " --";
     for (const std::string& word : options.command) command += ' ' + shell_word(word);
     return command;

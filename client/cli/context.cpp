@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "client/cli/terminal.hpp"
-#include "client/testkit/refusal.hpp"
+#include "client/cpp/refusal.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::cli {
@@ -29,9 +29,13 @@ std::string from_environment(const char* name) {
 
 Result<std::string> read_token(const std::string& path) {
     constexpr std::streamsize longest = 1024;
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     std::ifstream file{path};
+    std::string token;
     file.width(longest);
-    if (std::string token; file >> token) return token;
+    file >> token;
+    if (token.starts_with(byte_order_mark)) token.erase(0, byte_order_mark.size());
+    if (!token.empty()) return token;
     return invalid(fmt::format("cannot read a token from the file {}", quote(path)));
 }
 
@@ -100,7 +104,7 @@ Result<Client*> Context::connect_to_write(const std::string& scene, IfMissing if
     if (existing.error().code != Errc::not_found) return std::move(existing).error();
     options.create = SceneSettings{};
     DIORAMA_LET(client, connect(std::move(options)));
-    print_note(fmt::format("diorama: created the scene {}", quote(scene)));
+    note(fmt::format("diorama: created the scene {}", quote(scene)));
     new_scene_ = scene;
     return client;
 }
@@ -117,7 +121,7 @@ void Context::remove_new_scene() {
     const auto lease = nobody->lock(root_id);
     const auto revision = lease ? nobody->sync() : lease.error();
     if (!revision || *revision != Revision{} || !nobody->delete_scene(new_scene_)) return;
-    if (!options_.json) print_note(fmt::format("diorama: removed the empty scene {} again", quote(new_scene_)));
+    note(fmt::format("diorama: removed the empty scene {} again", quote(new_scene_)));
 }
 
 Result<Recorder> Context::record(const std::string& scene, ViewRoots view, const std::string& file,
@@ -164,6 +168,10 @@ void Context::blame(std::string file, std::size_t line) {
 
 void Context::print(std::string_view text, std::string_view json) const {
     options_.json ? print_json(json) : print_text(text);
+}
+
+void Context::note(std::string_view text) const {
+    if (!options_.json) print_note(text);
 }
 
 bool Context::unreachable(Errc code) const {

@@ -61,6 +61,8 @@ public:
 
     /// Prints one of the two, as --json chose.
     void print(std::string_view text, std::string_view json) const;
+    /// A remark on stderr. With --json there is none, so that a failure's stderr is one JSON object.
+    void note(std::string_view text) const;
     /// Prints the error on stderr.
     [[nodiscard]] ExitCode fail(const Error& error) const;
 

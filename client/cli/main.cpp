@@ -1,4 +1,7 @@
 // Reads the command line, runs its command, and chooses the exit code.
+#include <fmt/format.h>
+
+#include <diorama/json.hpp>
 #include <iostream>
 
 #include "client/cli/command_line.hpp"
@@ -47,6 +50,10 @@ ExitCode CommandLine::run(int argc, char** argv) {
     } catch (const CLI::Success& help) {
         app_.exit(help);
         return ExitCode::success;
+    } catch (const CLI::ExtrasError& mistake) {
+        return bad_usage(stray_word().value_or(mistake.what()));
+    } catch (const CLI::RequiredError& mistake) {
+        return bad_usage(stray_word().value_or(mistake.what()));
     } catch (const CLI::ParseError& mistake) {
         return bad_usage(mistake.what());
     }
@@ -68,13 +75,41 @@ ExitCode CommandLine::run(int argc, char** argv) {
     return code;
 }
 
-ExitCode CommandLine::bad_usage(std::string_view mistake) {
-    std::string words = "diorama";
-    for (auto chosen = app_.get_subcommands(); !chosen.empty(); chosen = chosen.front()->get_subcommands()) {
-        words += ' ' + chosen.front()->get_name();
+/// From `diorama` itself to the innermost.
+std::vector<const CLI::App*> CommandLine::chosen_commands() const {
+    std::vector<const CLI::App*> chosen{&app_};
+    while (!chosen.back()->get_subcommands().empty()) chosen.push_back(chosen.back()->get_subcommands().front());
+    return chosen;
+}
+
+/// Names only the first, since those after it are out of place because of it, and one may be a token.
+std::optional<std::string> CommandLine::stray_word() const {
+    auto words = app_.remaining(true);
+    std::erase(words, "--");
+    if (words.empty()) return std::nullopt;
+    const std::string& first = words.front();
+    if (first.starts_with('-')) return "there is no option " + quote(first.substr(0, first.find('=')));
+
+    const CLI::App* const innermost = chosen_commands().back();
+    if (innermost == &app_) return "there is no command " + quote(first);
+    Words choices;
+    for (const CLI::App* choice : innermost->get_subcommands({})) {
+        if (!choice->get_name().empty()) choices.push_back(choice->get_name());
     }
-    print_note(fmt::format("diorama: {}", mistake));
-    print_note(fmt::format("Run `{} --help` for the usage.", words));
+    if (choices.empty()) return quote(first) + " was not expected";
+    return fmt::format("{} is not one of {}", quote(first), fmt::join(choices, ", "));
+}
+
+ExitCode CommandLine::bad_usage(const std::string& mistake) const {
+    // A mistake can end the parsing before the flag has reached `options_`.
+    if (app_.count("--json") > 0) {
+        print_note(fmt::format(R"({{"error":{}}})", to_json(invalid(mistake))));
+        return ExitCode::usage;
+    }
+    Words names;
+    for (const CLI::App* chosen : chosen_commands()) names.push_back(chosen->get_name());
+    print_note("diorama: " + mistake);
+    print_note(fmt::format("Run `{} --help` for the usage.", fmt::join(names, " ")));
     return ExitCode::usage;
 }
 

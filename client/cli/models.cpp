@@ -1,4 +1,6 @@
 // `diorama import` and `diorama export`.
+#include <algorithm>
+#include <array>
 #include <diorama/client_models.hpp>
 #include <diorama/json.hpp>
 #include <diorama/limits.hpp>
@@ -18,15 +20,17 @@ std::string size_text(std::uint64_t bytes) {
     return fmt::format("{:.1f} {}", static_cast<double>(bytes) / unit, small ? "KiB" : "MiB");
 }
 
-/// With --json, stderr is kept for errors.
-TransferProgress progress_of(const Context& context, std::string_view verb, const std::string& file) {
-    return context.options().json ? TransferProgress{} : note_progress(fmt::format("{} {}", verb, quote(file)));
+/// A .glb under such a name would open in no program.
+bool names_another_format(const std::string& file) {
+    constexpr auto endings =
+        std::to_array<std::string_view>({".gltf", ".obj", ".fbx", ".stl", ".ply", ".dae", ".usd", ".usdz"});
+    return std::ranges::count(endings, lower_case_extension(file)) > 0;
 }
 
-void note_upload(const ModelFiles& files) {
+void note_upload(const Context& context, const ModelFiles& files) {
     std::size_t bytes = files.model.size();
     for (const auto& [uri, side_file] : files.side_files) bytes += side_file.size();
-    print_note(fmt::format("diorama: uploading {} (files: {})", size_text(bytes), files.side_files.size() + 1));
+    context.note(fmt::format("diorama: uploading {} (files: {})", size_text(bytes), files.side_files.size() + 1));
 }
 
 void note_warnings(const Words& warnings) {
@@ -49,9 +53,9 @@ Status import_file(Context& context, const Arguments& arguments) {
     if (!files) return in_file(files.error());
     if (!arguments.name.empty()) files->name = arguments.name;
     DIORAMA_LET(client, context.connect_to_write(arguments.scene, IfMissing::create));
-    if (!context.options().json) note_upload(*files);
-    const auto imported =
-        import_model(*client, *files, {to_ref(arguments.parent), progress_of(context, "uploading", arguments.file)});
+    note_upload(context, *files);
+    const auto imported = import_model(
+        *client, *files, {to_ref(arguments.parent), note_progress(context, "uploading " + quote(arguments.file))});
     if (!imported) return in_file(imported.error());
 
     const Receipt& receipt = imported->receipt;
@@ -64,11 +68,11 @@ Status import_file(Context& context, const Arguments& arguments) {
 }
 
 Status export_file(Context& context, const Arguments& arguments) {
-    if (arguments.file.ends_with(".gltf"))
+    if (names_another_format(arguments.file))
         return invalid(fmt::format("export writes a .glb, not {}", quote(arguments.file)));
     DIORAMA_LET(client, context.connect_to_write(arguments.scene));
-    DIORAMA_LET(model,
-                export_model(*client, to_ref(arguments.node), progress_of(context, "downloading", arguments.file)));
+    DIORAMA_LET(model, export_model(*client, to_ref(arguments.node),
+                                    note_progress(context, "downloading " + quote(arguments.file))));
     DIORAMA_TRY(write_whole_file(arguments.file, model.glb));
     if (arguments.file == "-") {
         note_warnings(model.warnings);

@@ -1,13 +1,10 @@
 // `diorama render`: a still, or a sequence.
 #include <unistd.h>
 
-#include <algorithm>
 #include <deque>
 #include <diorama/client_frames.hpp>
 #include <diorama/json.hpp>
-#include <filesystem>
 #include <glm/gtc/quaternion.hpp>
-#include <system_error>
 #include <thread>
 
 #include "client/cli/commands.hpp"
@@ -43,8 +40,7 @@ struct FilePattern {
 
 Result<std::optional<std::string>> format_for(const Arguments& arguments) {
     if (arguments.format || arguments.file == "-") return arguments.format;
-    auto extension = std::filesystem::path{arguments.file}.extension().string();
-    std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    auto extension = lower_case_extension(arguments.file);
     if (extension == ".jpg") extension = ".jpeg";
     for (const std::string format : {"png", "jpeg", "npy", "raw"}) {
         if (extension == '.' + format) return std::optional{format};
@@ -92,8 +88,8 @@ void hold_viewpoint(Shot& shot, const Picture& first) {
 
 class Sequence {
 public:
-    Sequence(Client& client, FilePattern pattern, std::size_t frames, double fps)
-        : client_{client}, pattern_{std::move(pattern)}, frames_{frames}, period_{1 / fps} {}
+    Sequence(Client& client, FilePattern pattern, std::size_t frames, double fps, bool quiet)
+        : client_{client}, pattern_{std::move(pattern)}, frames_{frames}, period_{1 / fps}, quiet_{quiet} {}
 
     Status run(Shot shot) {
         constexpr std::size_t in_flight_max = 3;
@@ -116,8 +112,10 @@ private:
         if (!live_) {
             const auto stepped = client_.step(period_.count());
             if (stepped) return {};
-            // Only a scene that runs by itself refuses in this way.
-            if (stepped.error().code != Errc::conflict) return stepped.error();
+            // A scene that runs by itself refuses with `conflict`, unless the token may not step at all.
+            const Errc refusal = stepped.error().code;
+            const bool may_only_look = refusal == Errc::forbidden && client_.settings().clock == ClockKind::realtime;
+            if (refusal != Errc::conflict && !may_only_look) return stepped.error();
             live_ = true;
         }
         std::this_thread::sleep_until(started_ + period_ * static_cast<double>(number));
@@ -136,7 +134,7 @@ private:
         const bool on_terminal = isatty(STDERR_FILENO) != 0;
         const Instant now = Instant::clock::now();
         // A log gets a line a second, and a terminal one line that changes.
-        if (on_terminal || last || now - reported_ >= std::chrono::seconds{1}) {
+        if (!quiet_ && (on_terminal || last || now - reported_ >= std::chrono::seconds{1})) {
             reported_ = now;
             std::fprintf(stderr, "frame %zu of %zu%c", saved_, frames_, on_terminal && !last ? '\r' : '\n');
         }
@@ -147,6 +145,7 @@ private:
     FilePattern pattern_;
     std::size_t frames_;
     std::chrono::duration<double> period_;
+    bool quiet_;
     std::deque<PendingRender> pending_;
     std::size_t saved_ = 0;
     bool live_ = false;
@@ -157,7 +156,7 @@ private:
 Status render_sequence(Context& context, const Arguments& arguments, Shot shot, std::size_t frames) {
     DIORAMA_LET(pattern, FilePattern::read(arguments.file));
     DIORAMA_LET(client, context.connect_to_write(arguments.scene));
-    DIORAMA_TRY(Sequence{*client, pattern, frames, arguments.fps}.run(std::move(shot)));
+    DIORAMA_TRY(Sequence{*client, pattern, frames, arguments.fps, context.options().json}.run(std::move(shot)));
     const auto first = pattern.file(0);
     const auto last = pattern.file(frames - 1);
     context.print(

@@ -56,6 +56,7 @@ Status delete_scene(Context& context, const Arguments& arguments) {
 }
 
 Status record(Context& context, const Arguments& arguments) {
+    if (arguments.file == "-") return invalid("a recording needs a file, and cannot go to stdout");
     auto recorder = context.record(arguments.scene, to_refs(arguments.nodes), arguments.file,
                                    arguments.force ? IfExists::overwrite : IfExists::refuse);
     if (!recorder) {

@@ -62,7 +62,10 @@ void print_json(std::string_view json) {
     on_terminal ? print_text(json) : write_line(stdout, json);
 }
 
-void print_note(std::string_view line) { write_line(stderr, printable(line)); }
+void print_note(std::string_view line) {
+    std::fflush(stdout);  // In a log that takes both streams, a note follows what it is about.
+    write_line(stderr, printable(line));
+}
 
 Status flush_output() {
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return {};

@@ -1,4 +1,5 @@
 // Commands for those who write and test a client.
+#include <diorama/limits.hpp>
 #include <diorama/view_hash.hpp>
 #include <iostream>
 
@@ -22,7 +23,7 @@ Status hash_view(Context& context, const Arguments& arguments) {
 }
 
 Status decode_frames(Context& /*context*/, const Arguments& arguments) {
-    DIORAMA_LET(bytes, read_whole_file(arguments.file));
+    DIORAMA_LET(bytes, read_whole_file(arguments.file, limits::asset_bytes, "a file of frames"));
     for (std::span<const std::uint8_t> rest = bytes; !rest.empty();) {
         const std::size_t start = bytes.size() - rest.size();
         const auto json = protocol::frame_json(protocol::take_frame(rest));

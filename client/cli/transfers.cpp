@@ -3,11 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
 #include <diorama/limits.hpp>
 #include <filesystem>
 #include <system_error>
 
-#include "client/cli/terminal.hpp"
 #include "client/cpp/recording_file.hpp"
 #include "protocol/support.hpp"
 
@@ -29,7 +30,7 @@ bool write_and_close(int file, std::span<const std::uint8_t> bytes) {
 
 }  // namespace
 
-Result<Bytes> read_whole_file(const std::string& path) {
+Result<Bytes> read_whole_file(const std::string& path, std::size_t bytes_max, std::string_view what) {
     const client::File opened{path == "-" ? nullptr : std::fopen(path.c_str(), "rb")};
     auto* const file = path == "-" ? stdin : opened.get();
     Bytes bytes;
@@ -37,7 +38,7 @@ Result<Bytes> read_whole_file(const std::string& path) {
         const std::size_t before = bytes.size();
         bytes.resize(before + limits::mebibyte);
         bytes.resize(before + std::fread(&bytes[before], 1, limits::mebibyte, file));
-        DIORAMA_TRY(check_limit(bytes.size(), limits::asset_bytes, "bytes in an asset"));
+        DIORAMA_TRY(check_limit(bytes.size(), bytes_max, fmt::format("bytes in {}", what)));
     }
     if (file != nullptr && std::ferror(file) == 0) return bytes;
     return make_error(Errc::not_found, "cannot read {}: {}", quote(path), std::generic_category().message(errno));
@@ -63,11 +64,18 @@ Status write_whole_file(const std::string& path, std::span<const std::uint8_t> b
     return error;
 }
 
-TransferProgress note_progress(std::string activity) {
-    return [activity = std::move(activity), noted = std::uint64_t{0}](std::uint64_t done, std::uint64_t total) mutable {
+std::string lower_case_extension(const std::string& path) {
+    auto extension = std::filesystem::path{path}.extension().string();
+    std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    return extension;
+}
+
+TransferProgress note_progress(const Context& context, std::string activity) {
+    return [&context, activity = std::move(activity), noted = std::uint64_t{0}](std::uint64_t done,
+                                                                                std::uint64_t total) mutable {
         if (total <= limits::asset_chunk_bytes || 10 * done / total <= noted) return;
         noted = 10 * done / total;
-        print_note(fmt::format("{}: {} of {} MiB", activity, done / limits::mebibyte, total / limits::mebibyte));
+        context.note(fmt::format("{}: {} of {} MiB", activity, done / limits::mebibyte, total / limits::mebibyte));
     };
 }
 

@@ -1,30 +1,15 @@
 // Commands that change a scene. Each answers once its batch is durable.
 #include <diorama/json.hpp>
 #include <diorama/limits.hpp>
-#include <system_error>
 
 #include "client/cli/commands.hpp"
-#include "client/cli/terminal.hpp"
-#include "client/cpp/recording_file.hpp"
+#include "client/cli/transfers.hpp"
 #include "protocol/codec/json_values.hpp"
 #include "protocol/model/path.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::cli {
 namespace {
-
-Result<std::string> read_input(const std::string& path) {
-    const client::File opened{path == "-" ? nullptr : std::fopen(path.c_str(), "rb")};
-    auto* const file = path == "-" ? stdin : opened.get();
-    std::string text;
-    std::string block(limits::mebibyte, '\0');
-    while (file != nullptr && std::feof(file) == 0 && std::ferror(file) == 0) {
-        text.append(block, 0, std::fread(block.data(), 1, block.size(), file));
-        DIORAMA_TRY(check_limit(text.size(), limits::message_bytes, "bytes in a batch file"));
-    }
-    if (file != nullptr && std::ferror(file) == 0) return text;
-    return make_error(Errc::not_found, "cannot read {}: {}", quote(path), std::generic_category().message(errno));
-}
 
 void print_receipt(const Context& context, const Receipt& receipt) {
     auto text = fmt::format("revision {}", raw(receipt.revision));
@@ -54,12 +39,23 @@ std::size_t last_separator(std::string_view path) {
     return last;
 }
 
+/// A name may hold anything, but these two are far more often slips. A path spells either with no doubt.
+Status check_bare_name(const std::string& name) {
+    if (to_properties({name})) {
+        return invalid(fmt::format("{} is a property; give the scene and the node's name before it", quote(name)));
+    }
+    if (name.find('/') == std::string::npos) return {};
+    return invalid(
+        fmt::format(R"({} needs a "/" at its start to be a path. In a path, "\/" is a name's own slash)", quote(name)));
+}
+
 Result<Command> creation(const Arguments& arguments) {
     DIORAMA_LET(properties, to_properties(arguments.pairs));
     const auto& name = arguments.name;
     const bool is_path = name.starts_with('/');
     if (properties.name) return invalid_field("name", "is already given by NAME");
     if (is_path && !arguments.parent.empty()) return invalid("give a path, or a name with --parent, but not both");
+    if (!is_path) DIORAMA_TRY(check_bare_name(name));
     if (arguments.ensure) return Command{op::Ensure{is_path ? name : '/' + name, std::move(properties)}};
     if (!is_path) {
         properties.name = name;
@@ -75,14 +71,15 @@ Result<Command> creation(const Arguments& arguments) {
 }  // namespace
 
 Status apply(Context& context, const Arguments& arguments) {
-    DIORAMA_LET(text, read_input(arguments.file));
+    DIORAMA_LET(bytes, read_whole_file(arguments.file, limits::message_bytes, "a batch file"));
+    const std::string_view text{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
     const auto in_file = [&](const Error& error) {
         context.blame(arguments.file == "-" ? "<stdin>" : arguments.file, line_of(error, text));
         return error;
     };
     auto batch = parse_batch(text);
     if (!batch) return in_file(batch.error());
-    if (batch->empty()) print_note("diorama: the batch has no commands");
+    if (batch->empty()) context.note("diorama: the batch has no commands");
     DIORAMA_LET(client, context.connect_to_write(arguments.scene, IfMissing::create));
     const auto receipt = client->apply(std::move(*batch));
     if (!receipt) return receipt.error().command ? in_file(receipt.error()) : receipt.error();

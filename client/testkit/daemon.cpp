@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "client/cpp/refusal.hpp"
 #include "client/process/child_process.hpp"
-#include "client/testkit/refusal.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::testkit {

@@ -30,7 +30,7 @@ constexpr auto all_shot_settings = std::to_array<ShotSetting>({
     {"environment", "FACTOR", "The strength of the default environment light. By default, 1"},
     {"shadows", "true|false", "By default, true"},
     {"tone_mapping", "true|false", "By default, true"},
-    {"quality", "1-100", "Of a JPEG. By default, 90"},
+    {"jpeg_quality", "1-100", "By default, 90"},
 });
 
 Error misspelt(std::string_view name, std::string_view wanted, std::string_view text) {
@@ -175,7 +175,7 @@ Result<Shot> read_shot(const ShotTexts& texts) {
     settings.read("environment", shot.environment);
     settings.read("shadows", shot.shadows);
     settings.read("tone_mapping", shot.tone_mapping);
-    settings.read("quality", shot.jpeg_quality);
+    settings.read("jpeg_quality", shot.jpeg_quality);
     DIORAMA_TRY(settings.status());
     return shot;
 }

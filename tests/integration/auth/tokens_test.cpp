@@ -196,6 +196,9 @@ TEST_CASE_METHOD(Keep, "the CLI makes and lists and revokes tokens and takes its
     CHECK(stranger.status == 1);
     CHECK_THAT(stranger.err, Contains("unauthorized") && Contains("--token-file"));
     CHECK_THAT(cli({"--token-file", file + "-not", "scenes"}).err, Contains("cannot read a token"));
+    TempDir folder;
+    const auto from_notepad = folder.write("cora.txt", "\xEF\xBB\xBF" + cora + "\r\n");
+    CHECK(cli({"--token-file", from_notepad, "get", "lab", "cup"}).status == 0);
 
     const auto listed = cli({"token", "list", "--scene", "lab"}, {{"DIORAMA_TOKEN_FILE", file}}).out;
     CHECK_THAT(listed, Contains(id_of(cora)) && Contains("cora") && Contains("editor") && !Contains("admin"));

@@ -67,6 +67,51 @@ TEST_CASE_METHOD(Shell, "help and version succeed and bad usage ends with 2") {
     CHECK(run(program_path("diorama"), {"--server", "ftp://localhost", "scenes"}).status == 2);
 }
 
+TEST_CASE_METHOD(Shell, "the first word that is out of place is named and no later one") {
+    CHECK_THAT(fails(2, {"tre", "lab"}), Contains(R"(there is no command "tre")"));
+    CHECK_THAT(fails(2, {"versions", "lab"}), Contains(R"("lab" is not one of list, create, delete)"));
+    CHECK_THAT(fails(2, {"get", "lab", "arm", "leg"}), Contains(R"("leg" was not expected)"));
+    CHECK_THAT(fails(2, {"scenes", "--tokn", "secret"}), Contains(R"(no option "--tokn")") && !Contains("secret"));
+    CHECK_THAT(fails(2, {"scenes", "--tokn=secret"}), Contains(R"(no option "--tokn")") && !Contains("secret"));
+}
+
+TEST_CASE_METHOD(Shell, "a family of commands answers to both numbers and its name can still name a thing") {
+    ok({"scene", "create", "scene"});
+    ok({"create", "scene", "tokens"});
+    ok({"version", "create", "scene", "version"});
+    CHECK(json({"dump", "scene", "--at", "version"})["nodes"][0]["name"] == "tokens");
+    CHECK(Json::parse(ok({"--json", "assets", "upload", "-"}, "abc"))["size"] == 3);
+    CHECK_THAT(fails(1, {"tokens", "list"}), Contains("--auth"));
+}
+
+TEST_CASE_METHOD(Shell, "with --json the stderr of a failure is one object") {
+    const auto code = [&](int status, const Arguments& words) {
+        return Json::parse(fails(status, words))["error"]["code"];
+    };
+    CHECK(code(1, {"--json", "create", "fresh", "/no/parent"}) == "not_found");
+    CHECK(code(1, {"--json", "apply", "fresh", folder.file("none")}) == "not_found");
+    CHECK(code(2, {"--json", "get", "lab"}) == "invalid_argument");
+    CHECK(code(2, {"--encoding", "morse", "--timeout", "never", "tree", "lab", "--json"}) == "invalid_argument");
+}
+
+TEST_CASE_METHOD(Shell, "a word that is most likely a slip makes no node and no file") {
+    CHECK_THAT(fails(1, {"create", "arm", "position=0,1,0"}), Contains("is a property"));
+    CHECK_THAT(fails(1, {"create", "lab", "arm/hand"}), Contains("to be a path"));
+    CHECK_THAT(fails(1, {"create", "lab", "arm/hand", "--ensure"}), Contains("to be a path"));
+    CHECK_THAT(fails(1, {"record", "lab", "-", "--seconds", "0.01"}), Contains("needs a file"));
+    for (const char* name : {"lab.obj", "lab.GLTF"}) {
+        CHECK_THAT(fails(1, {"export", "lab", folder.file(name)}), Contains("writes a .glb"));
+    }
+    CHECK(json({"scenes"})["scenes"].size() == 1);
+
+    ok({"create", "lab", "x=1"});
+    ok({"create", "lab", "/visible=true"});
+    const auto nodes = json({"dump", "lab"})["nodes"];
+    REQUIRE(nodes.size() == 2);
+    CHECK(nodes[0]["name"] == "x=1");
+    CHECK(nodes[1]["name"] == "visible=true");
+}
+
 TEST_CASE_METHOD(Shell, "a server that cannot be reached ends with 3") {
     daemon.stop();
     for (const Arguments& command : {Arguments{"scenes"},

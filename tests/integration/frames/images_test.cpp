@@ -78,8 +78,8 @@ class MjpegViewer {
 public:
     explicit MjpegViewer(const Daemon& daemon, const std::string& size = "width=64&height=32")
         : socket_{daemon.address()} {
-        socket_.write(
-            http_request_text("GET", "/v1/scenes/lab/mjpeg?camera=eye&background=0,0,1&quality=95&rate=1000&" + size));
+        socket_.write(http_request_text(
+            "GET", "/v1/scenes/lab/mjpeg?camera=eye&background=0,0,1&jpeg_quality=95&rate=1000&" + size));
         const auto head = socket_.read_through("\r\n\r\n");
         REQUIRE_THAT(head, Contains("200 OK") && Contains("multipart/x-mixed-replace; boundary=diorama-frame"));
         CHECK_THAT(head, !Contains("Content-Length"));
@@ -105,7 +105,7 @@ TEST_CASE("every output in every format holds the pixels that geometry predicts"
     CHECK(wrong_pixels(studio.frame("format=raw&samples=1").body, crate_color, blue) == 0);
     CHECK(wrong_pixels(decode_npy(studio.frame("format=npy").body, "|u1", "(32, 64, 4)"), crate_color, blue) == 0);
 
-    const auto jpeg = studio.frame("format=jpeg&quality=95");
+    const auto jpeg = studio.frame("format=jpeg&jpeg_quality=95");
     CHECK(jpeg.header("content-type") == "image/jpeg");
     CHECK(jpeg_error(jpeg.body, 15, 7, crate_color) < 12);
     CHECK(jpeg_error(jpeg.body, 15, 24, blue) < 12);
@@ -269,7 +269,7 @@ TEST_CASE("the CLI writes a still in the format that its name asks for") {
     };
     CHECK_THAT(draw(folder.file("a.png")).out, Contains("64x32"));
     CHECK(wrong_pixels(decode_png(read_file(folder.file("a.png"))), crate_color, blue) == 0);
-    draw(folder.file("a.JPG"), {"--quality", "95"});
+    draw(folder.file("a.JPG"), {"--jpeg-quality", "95"});
     CHECK(jpeg_error(read_file(folder.file("a.JPG")), 15, 7, crate_color) < 12);
     CHECK(wrong_pixels(draw("-", {"--output", "depth", "--format", "raw"}).out, 9.0F, 0.0F) == 0);
 
@@ -310,6 +310,28 @@ TEST_CASE("the CLI steps a manual scene through a sequence and samples a live on
 
     film("live", {"--camera", "eye", "--fps", "20"});
     CHECK(depth("live", 4, 15, 7) > depth("live", 0, 15, 7));
+}
+
+TEST_CASE("a viewer's token films a live scene and is told that it cannot step a manual one") {
+    const Daemon daemon{{"--auth"}};
+    TempDir folder;
+    const auto as_admin = [&](Arguments words) {
+        words.insert(words.begin(), {"--token-file", daemon.data_dir() + "/admin-token"});
+        const auto finished = daemon.cli(words);
+        REQUIRE(finished.status == 0);
+        return finished.out;
+    };
+    as_admin({"scenes", "create", "live"});
+    as_admin({"scenes", "create", "manual", "--clock", "manual"});
+    const auto viewer = folder.write("token", as_admin({"token", "create", "vi", "--role", "viewer"}));
+    const auto film = [&](const std::string& scene) {
+        return daemon.cli({"--token-file", viewer, "render", scene, folder.file(scene + "-%d.raw"), "--size", "8x4",
+                           "--frames", "2"});
+    };
+
+    CHECK(film("live").status == 0);
+    CHECK(read_file(folder.file("live-1.raw")).size() == std::size_t{8} * 4 * 4);
+    CHECK_THAT(film("manual").err, Contains("forbidden"));
 }
 
 }  // namespace

@@ -151,7 +151,8 @@ TEST_CASE("conform reports to people and as JUnit XML") {
   found     "<&\u0001"
 )";
     CHECK_THAT(finished.out, Catch::Contains("ok    motion") && Catch::Contains("FAIL  order\n") &&
-                                 Catch::Contains(difference) && Catch::Contains("diorama conform --only order -- ") &&
+                                 Catch::Contains(difference) &&
+                                 Catch::Contains("diorama conform --only order --timeout 120 -- ") &&
                                  Catch::EndsWith("1 passed, 1 failed, 0 skipped\n"));
     const Json suite = junit_in(report);
     CHECK(suite.at("tests") == "2");

@@ -1,4 +1,4 @@
-#include "client/testkit/refusal.hpp"
+#include "client/cpp/refusal.hpp"
 
 #include <nlohmann/json.hpp>
 
