@@ -149,7 +149,8 @@ void add_cluster_options(CLI::App& app, ServerOptions& server) {
     app.option_defaults()->group("Cluster");
     ClusterOptions& cluster = server.cluster;
     app.add_option("--store", server.store, "A postgresql:// database to share with other daemons, in place of --data")
-        ->type_name("URL");
+        ->type_name("URL")
+        ->check([](const std::string& url) { return url.empty() ? "must not be empty" : ""; });
     app.add_option("--advertise", cluster.advertise, "Where the others reach this daemon; by default, where it listens")
         ->type_name("URL");
     add_time<std::chrono::seconds>(app, "--lease", cluster.lease, "SECONDS",

@@ -93,6 +93,7 @@ TEST_CASE("a mistaken option is named with its source and ends with status 2") {
     says(refused({"--threads", "-1"}), "--threads");
     says(refused({"--retention-bytes", "lots"}), "--retention-bytes");
     says(refused({"--retention-bytes", "-5"}), "whole number");
+    says(refused({"--store", ""}), "--store: must not be empty");
     says(refused({"--data", "~/scenes"}), "whole path");
     says(refused({}, {{"DIORAMA_LOG_LEVEL", "loud"}}), "DIORAMA_LOG_LEVEL");
     says(refused({"--config", folder.file("missing")}), "cannot read");
