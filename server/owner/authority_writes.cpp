@@ -36,6 +36,12 @@ private:
     std::uint64_t end_;
 };
 
+/// A record with a higher one could not be read back.
+Status check_last_serial(std::uint64_t serial) {
+    if (serial < id_end) return {};
+    return Error{Errc::limit_exceeded, "the scene has started as many actions and clips as it ever can"};
+}
+
 }  // namespace
 
 class Authority::Write {
@@ -69,6 +75,7 @@ public:
         scene_.scheduler_.begin(actor_);
         Status status = work(context);
         if (status && !context.clearing_up) status = context.check_locks();
+        if (status) status = check_last_serial(raw(scene_.scheduler_.last_serial()));
         if (!status) {
             scene_.editor_.rollback();
             scene_.scheduler_.rollback();
@@ -189,6 +196,8 @@ Result<Receipt> Authority::restore(const Checkpoint& past, const BatchOrigin& or
     Effects effects;
     const auto work = [&](BatchContext& context) -> Status {
         DIORAMA_TRY(check_restored_work(context, past.rest.scheduler));
+        const Serial last = std::max(scheduler_.last_serial(), past.rest.scheduler.last_serial);
+        DIORAMA_TRY(check_last_serial(raw(last) + past.rest.scheduler.actions.started.size()));
         restore_tree(editor_, past.state);
         for (const NodeId node : past.rest.tied) context.new_ties.emplace(node, ConnectionId{});
         return Status{};

@@ -26,7 +26,7 @@ ClientId Counters::new_client() {
 
 std::optional<Reservation> Counters::renew(Revision head, std::uint64_t record_number) {
     const auto ahead = [&](std::uint64_t share) {
-        return Reservation{Revision{raw(head) + revision_block / share},
+        return Reservation{Revision{std::min(raw(head) + revision_block / share, id_end - 1)},
                            std::min(next_server_id + server_id_block / share, first_client_id),
                            ClientId{std::min(raw(next_client_) + client_block / share, client_end)}};
     };

@@ -12,11 +12,12 @@ namespace {
 
 bool is_amount(double value) { return std::isfinite(value) && value >= 0; }
 
+/// A scene never counts beyond these bounds, so what it writes after such a record is accepted too.
 bool counters_fit(const Record& record) {
     const Reservation reserved = record.reservation.value_or(Reservation{});
-    return raw(record.revision) < id_end && raw(reserved.revision) <= 2 * id_end &&
-           reserved.server_id <= first_client_id && raw(reserved.client) <= id_end &&
-           raw(record.scheduler.last_serial) < id_end && (!record.clients || record.clients->next_range <= id_end);
+    return raw(record.revision) < id_end && raw(reserved.revision) < id_end && reserved.server_id <= first_client_id &&
+           raw(reserved.client) <= id_end && raw(record.scheduler.last_serial) < id_end &&
+           (!record.clients || record.clients->next_range <= id_end);
 }
 
 /// The server simulates these. It only passes other entities on.

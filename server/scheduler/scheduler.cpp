@@ -159,6 +159,8 @@ bool Scheduler::has_changes() const {
     return parts_->actions.has_changes() || parts_->clips.has_changes() || parts_->timers.has_changes();
 }
 
+Serial Scheduler::last_serial() const { return parts_->stage.last_serial; }
+
 SchedulerChanges Scheduler::take_changes() {
     SchedulerChanges changes{.actions = parts_->actions.take_changes(),
                              .clips = parts_->clips.take_changes(),

@@ -82,6 +82,8 @@ public:
     [[nodiscard]] std::size_t load() const;
     TickOutcome tick(Tick& tick);
 
+    /// Rises with each action and playback that is started.
+    [[nodiscard]] Serial last_serial() const;
     /// What the journal needs since the last take_changes(): definitions once, and progress.
     [[nodiscard]] bool has_changes() const;
     SchedulerChanges take_changes();

@@ -43,12 +43,6 @@ void use_reopened(server::Theatre& theatre, const std::vector<Batch>& episode) {
     }
 }
 
-/// A counter that was forged at its limit is accepted, and the scene then counts on from it.
-bool counted_past_limit(const Record& record) {
-    return raw(record.revision) >= server::id_end || raw(record.scheduler.last_serial) >= server::id_end ||
-           (record.clients && record.clients->next_range > server::id_end);
-}
-
 bool run_journal(const Input& input) {
     server::Authority past;
     auto records = replay_input(input, past);
@@ -61,8 +55,7 @@ bool run_journal(const Input& input) {
     server::Authority& scene = theatre.owner->authority();
     if (input.has(then_restore) && scene.can_advance()) accepted(scene.restore(past.checkpoint(), {}));
     check_readable(scene.scene());
-    const Record last = as_one_record(scene.checkpoint());
-    if (!counted_past_limit(last)) server::Authority{}.replay(last).value();
+    server::Authority{}.replay(as_one_record(scene.checkpoint())).value();
     return true;
 }
 
