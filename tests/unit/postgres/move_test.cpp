@@ -106,7 +106,7 @@ TEST_CASE_METHOD(Moving, "a restore that is interrupted shows nothing and can be
     CHECK(copy_store(*rig.store, *shared).error().code == Errc::conflict);
 }
 
-TEST_CASE_METHOD(Moving, "a backup of a damaged database names the scene and leaves no file") {
+TEST_CASE_METHOD(Moving, "a backup of a damaged database names the scene and leaves no file until it is deleted") {
     rig.journal.reset();
     move_scene(*rig.store, *shared, "lab").value();
     database.sql(GENERATE("UPDATE diorama.parts SET blob = 'x' WHERE position = 2",
@@ -114,6 +114,13 @@ TEST_CASE_METHOD(Moving, "a backup of a damaged database names the scene and lea
     const testing::TempDir folder;
     CHECK_THAT(back_up(*shared, folder.file("backup")).error().message, Catch::Contains(R"(scene "lab" is damaged)"));
     CHECK(std::filesystem::is_empty(folder.path()));
+
+    const auto daemon = join();
+    daemon->claim(Rig::scene("lab").uid).value();
+    Metrics metrics;
+    const auto journal = Journal::start(daemon, {}, metrics).value();
+    REQUIRE(journal->remove(Rig::scene("lab").uid));
+    CHECK(back_up(*shared, folder.file("backup")));
 }
 
 }  // namespace diorama::server::store::samples
