@@ -40,13 +40,8 @@ Status describe_cluster(ClusterMembership& membership, const SharedCall& call) {
 }
 
 Status drain_member(ClusterMembership& membership, const SharedCall& call) {
-    DIORAMA_LET(picture, membership.survey());
-    const MemberId self = membership.id();
-    std::erase_if(picture.members, [&](const Member& member) { return member.id == self; });
-    if (picture.place() == nullptr) {
-        return Error{Errc::conflict, "no other member can take scenes; start one, or stop this daemon instead"};
-    }
-    membership.drain([call, self](const Status& drained) {
+    DIORAMA_TRY(membership.withdraw());
+    membership.drain([call, self = membership.id()](const Status& drained) {
         if (!drained) return call->reply(drained.error());
         call->reply(json_response(fmt::format(R"({{"drained":{}}})", raw(self))));
     });

@@ -79,6 +79,20 @@ Status ClusterMembership::check_ready() const {
     return tenure_.check();
 }
 
+Status ClusterMembership::withdraw() {
+    // One at a time, or the last two could each count on the other.
+    return store_.exclusively([this]() -> Status {
+        DIORAMA_LET(picture, survey());
+        const MemberId self = id();
+        std::erase_if(picture.members, [&](const Member& member) { return member.id == self; });
+        if (picture.place() == nullptr) {
+            return Error{Errc::conflict, "no other member can take scenes; start one, or stop this daemon instead"};
+        }
+        DIORAMA_TRY(tenure_.check());
+        return store_.set_draining(store::MemberId{raw(self)}, true);
+    });
+}
+
 Status ClusterMembership::hand_over() {
     const auto drained = std::make_shared<std::promise<Status>>();
     drain([drained](Status outcome) { drained->set_value(std::move(outcome)); });

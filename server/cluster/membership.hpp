@@ -33,6 +33,8 @@ public:
     [[nodiscard]] MemberId id() const { return tenure_.id(); }
     // These wait for the database.
     Result<ClusterPicture> survey() { return atlas_.survey(); }
+    /// Tells the others that this member is about to drain. Fails with `conflict` if none of them takes scenes.
+    Status withdraw();
     void drain(const std::function<void(Status)>& done) { steward_.drain(done); }
 
     // A daemon stops with these, in this order. The network ends after the first, and the directory after the second.

@@ -1,4 +1,6 @@
 // Handing scenes over, and where scenes go.
+#include <future>
+
 #include "tests/integration/cluster/site.hpp"
 
 namespace diorama::testing {
@@ -28,6 +30,28 @@ TEST_CASE("a drained daemon hands its scene over with no error to any writer and
     CHECK(site.fleet.find_owner("later") == &last);
     CHECK(writers.finish(site.owner) == "");
     CHECK(writers.errors() == Lines{});
+}
+
+TEST_CASE("of the last two daemons only one drains when both are asked at once") {
+    Fleet fleet{2, endless_lease};
+    found_lab(fleet);
+    // This leaves each ample time to look at the other before the other's change shows.
+    fleet.database().sql(R"(
+        CREATE FUNCTION diorama.dawdle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+          PERFORM pg_sleep(0.5);
+          RETURN NEW;
+        END $$;
+        CREATE TRIGGER dawdles BEFORE UPDATE ON diorama.members
+          FOR EACH ROW WHEN (NEW.draining AND NOT OLD.draining) EXECUTE FUNCTION diorama.dawdle())");
+
+    const auto drains = [](const Daemon& daemon) { return daemon.post("/v1/cluster/drain", "").status == 200; };
+    auto first = std::async(std::launch::async, [&] { return drains(fleet[0]); });
+    const bool second_drained = drains(fleet[1]);
+    REQUIRE(first.get() != second_drained);
+    const Daemon& left = fleet[second_drained ? 0 : 1];
+    CHECK(is_ready(left));
+    CHECK(post_node(left, "arm").status == 200);
+    CHECK(fleet.find_owner("lab") == &left);
 }
 
 TEST_CASE("every daemon restarts in turn and no client of the library sees an error") {
