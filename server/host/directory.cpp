@@ -256,13 +256,14 @@ private:
     [[nodiscard]] bool has_row(const StoredScene& scene) const { return claims_ || !scene.info.settings.in_memory; }
 
     Result<Created> build(const StoredScene& scene, const Checkpoint* start) {
+        DIORAMA_ASSERT(start == nullptr || !scene.info.settings.in_memory);
         const auto host = scene.info.settings.in_memory ? make_host(scene.info.name) : nullptr;
-        Status built = has_row(scene) ? storage_->create(scene, host ? nullptr : start) : Status{};
+        Status built = has_row(scene) ? storage_->create(scene, start) : Status{};
         // Another daemon was quicker.
         if (claims_ && !built && built.error().code == Errc::conflict) built = scene_moving();
-        if (built && host) built = host->begin_in_memory(scene, start);
+        if (built && host) host->begin_in_memory(scene);
         // Otherwise all the forks of a scene would run where it does.
-        const bool set_free = claims_ && built && start && !host;
+        const bool set_free = claims_ && built && start;
         if (set_free) claims_->release(scene, false);
         release(scene.info.name, [&](Entry& entry) {
             entry.exists = built && !set_free;

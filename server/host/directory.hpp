@@ -89,7 +89,7 @@ public:
     /// Posts `job` to each scene that is loaded, and to each that is being loaded, once it is.
     virtual void post_to_loaded(const std::function<void(SceneOwner&)>& job) = 0;
 
-    /// Keeps a scene that exists. A new one begins as `start`, if that is given.
+    /// Keeps a scene that exists. A new one begins as `start`, which only a stored one may be given.
     virtual void create(SceneInfo scene, std::shared_ptr<const Checkpoint> start, Done<Created> done) = 0;
     /// Loads the scene if need be. With `create`, a missing one is created.
     virtual void open(std::string name, std::optional<SceneSettings> create, Done<SharedLease> done) = 0;

@@ -2,7 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "protocol/delta/rows.hpp"
 #include "server/host/claims.hpp"
 
 namespace diorama::server {
@@ -38,18 +37,7 @@ Status SceneHost::load(const StoredScene& scene, Storage& storage) {
     return {};
 }
 
-Status SceneHost::begin_in_memory(const StoredScene& scene, const Checkpoint* start) {
-    auto authority = std::make_unique<Authority>();
-    if (start) {
-        Record everything = start->rest;
-        for (const Slot slot : start->state.subtree(root_slot)) {
-            protocol::add_whole(everything.after, start->state, slot, protocol::Detail::stored);
-        }
-        DIORAMA_TRY(authority->replay(everything));
-    }
-    this->start(scene, std::move(authority));
-    return {};
-}
+void SceneHost::begin_in_memory(const StoredScene& scene) { start(scene, std::make_unique<Authority>()); }
 
 void SceneHost::start(const StoredScene& scene, std::unique_ptr<Authority> authority) {
     authority->scene().spread_with(pool_.spreader());

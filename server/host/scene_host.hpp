@@ -30,9 +30,9 @@ public:
     /// its check or an append is fenced. `on_fenced` must not block.
     void hold_by(const Claims& claims, std::function<void()> on_fenced);
 
-    /// The first call is one of these three. The first two take as long as the scene is large.
+    /// The first call is one of these three. The first takes as long as the scene is large.
     Status load(const StoredScene& scene, Storage& storage);
-    Status begin_in_memory(const StoredScene& scene, const Checkpoint* start);
+    void begin_in_memory(const StoredScene& scene);
     void begin(std::unique_ptr<SceneOwner> owner);
 
     [[nodiscard]] SharedLease new_lease();

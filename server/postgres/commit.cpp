@@ -82,7 +82,7 @@ public:
             push(create_scene, scene.uid, first_epoch, member_, scene.name, scene.live, scene.info);
         }
         push(update_scene, scene.uid, epoch_to_write(scene.uid), member_, scene.name, scene.live, scene.info);
-        topics_.insert({Topic::scenes, Topic::owners});
+        topics_.insert(Topic::owners);
         // A scene's tokens count only while it is live.
         endings_.emplace_back("SELECT announce($2) WHERE EXISTS (SELECT FROM tokens WHERE scene = $1)", scene.uid,
                               Topic::tokens);
@@ -107,7 +107,7 @@ public:
         push(empty_scene, drop.scene, epoch, member_);
         push("DELETE FROM scenes WHERE uid = $1 AND epoch = $2", drop.scene, epoch);
         dropped_.insert(drop.scene);
-        topics_.insert({Topic::scenes, Topic::owners});
+        topics_.insert(Topic::owners);
     }
 
     void add(const store::AssetRow& asset) {

@@ -43,9 +43,7 @@ WITH taken AS (
     AND EXISTS (SELECT FROM members WHERE id = $2 AND lease_end > now()) RETURNING epoch)
 SELECT epoch, announce($3) FROM taken)";
 
-constexpr const char* give_scenes = R"(
-UPDATE scenes SET owner = (SELECT id FROM members WHERE id = $4 AND lease_end > now()), wanted = $3
-WHERE uid = ANY ($1) AND owner = $2)";
+constexpr const char* free_scenes = "UPDATE scenes SET owner = NULL, wanted = $3 WHERE uid = ANY ($1) AND owner = $2";
 
 constexpr const char* member_behind = R"(
 SELECT url FROM members WHERE seen < $1 AND lease_end > clock_timestamp() AND $2 IN (0, id) LIMIT 1)";
@@ -140,16 +138,15 @@ Result<Ownership> MemberTable::claim(store::SceneUid scene) {
     if (!taken.empty()) {
         claims_.add(self, scene, ownership.scene.epoch);
     } else if (ownership.owner == self) {
-        return claim(scene);  // It was handed to this member between two of the statements.
+        return claim(scene);  // Its lease was renewed between two of the statements.
     }
     return ownership;
 }
 
-Status MemberTable::release(std::span<const store::SceneUid> scenes, bool wanted, MemberId heir) {
+Status MemberTable::release(std::span<const store::SceneUid> scenes, bool wanted) {
     for (const auto scene : scenes) claims_.remove(scene);
-    DIORAMA_TRY(
-        control_.run(std::vector{Query{give_scenes, array_of(Type::bigint, scenes), claims_.member(), wanted, heir},
-                                 announce(store::Topic::owners)}));
+    DIORAMA_TRY(control_.run(std::vector{Query{free_scenes, array_of(Type::bigint, scenes), claims_.member(), wanted},
+                                         announce(store::Topic::owners)}));
     return {};
 }
 

@@ -19,7 +19,7 @@ public:
     Result<store::Census> census();
     Result<store::Ownership> ownership(const std::string& name);
     Result<store::Ownership> claim(store::SceneUid scene);
-    Status release(std::span<const store::SceneUid> scenes, bool wanted, store::MemberId heir);
+    Status release(std::span<const store::SceneUid> scenes, bool wanted);
 
     /// Waits for one member, or with nobody for all.
     Status await_followers(store::MemberId only);

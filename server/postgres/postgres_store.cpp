@@ -33,8 +33,8 @@ public:
     Result<store::Census> census() override { return membership_.census(); }
     Result<store::Ownership> ownership(const std::string& name) override { return membership_.ownership(name); }
     Result<store::Ownership> claim(store::SceneUid scene) override { return membership_.claim(scene); }
-    Status release(std::span<const store::SceneUid> scenes, bool wanted, store::MemberId heir) override {
-        return membership_.release(scenes, wanted, heir);
+    Status release(std::span<const store::SceneUid> scenes, bool wanted) override {
+        return membership_.release(scenes, wanted);
     }
 
     std::unique_ptr<store::Following> follow(store::Topic topic, std::function<Status()> refresh) override {

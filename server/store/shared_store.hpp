@@ -50,8 +50,7 @@ struct Census {
 
 enum class Topic : std::uint8_t {
     members,  ///< One joined, left, or began to drain. Neither a new load nor a lease that runs out is a change.
-    scenes,   ///< One was created or deleted.
-    owners,   ///< A scene was created, claimed or released.
+    owners,   ///< A scene was created, deleted, claimed or released.
     tokens,
     assets,  ///< Holdings too.
 };
@@ -92,8 +91,8 @@ public:
     /// it now. An owner whose lease has ended loses all its scenes at once. Open the scene's journal afterwards: one
     /// that was opened before is fenced. Fails with `not_found`, or with `expired` if this member's lease has ended.
     virtual Result<Ownership> claim(SceneUid scene) = 0;
-    /// Gives those of the scenes that this member owns to `heir`, which must still claim() them, or else to nobody.
-    virtual Status release(std::span<const SceneUid> scenes, bool wanted, MemberId heir = {}) = 0;
+    /// Leaves those of the scenes that this member owns with no owner.
+    virtual Status release(std::span<const SceneUid> scenes, bool wanted) = 0;
 
     /// Calls `refresh` on the store's own thread after each change, whoever made it, and again until it succeeds.
     /// Changes may share a call. It may wait for the database, but must not join(), follow() or await_members().

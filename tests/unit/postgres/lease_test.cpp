@@ -76,13 +76,13 @@ TEST_CASE_METHOD(TwoMembers, "an owner that renews before anyone has claimed kee
     CHECK(first->commit(Writes{entry_at(1)}));
 }
 
-TEST_CASE_METHOD(TwoMembers, "a scene that is handed over can be claimed only by its heir") {
+TEST_CASE_METHOD(TwoMembers, "only its owner can release a scene, and then any member can claim it") {
     const auto third = join();
-    first->release(std::vector{lab}, true, second->self()).value();
+    first->release(std::vector{lab}, true).value();
     CHECK(fenced(first->commit(Writes{entry_at(1)})));
-    CHECK(third->claim(lab)->owner == second->self());
-    third->release(std::vector{lab}, false).value();
     CHECK(second->claim(lab)->owner == second->self());
+    third->release(std::vector{lab}, false).value();
+    CHECK(third->claim(lab)->owner == second->self());
 
     second->leave().value();
     CHECK(third->census()->scenes.at(0).wanted);
