@@ -1,6 +1,5 @@
 #include "server/net/listen.hpp"
 
-#include <fcntl.h>
 #include <sys/un.h>
 
 #include <boost/asio/ip/tcp.hpp>
@@ -8,6 +7,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "client/sockets/descriptors.hpp"
 #include "protocol/support.hpp"
 #include "server/net/network.hpp"
 
@@ -41,7 +41,7 @@ Result<Acceptor> listen_on(asio::io_context& io, const Endpoint& endpoint, std::
     try {
         // This sets SO_REUSEADDR, so a restarted daemon gets its port back at once.
         Acceptor acceptor{io, endpoint};
-        keep_from_children(acceptor.native_handle());
+        sockets::keep_from_children(acceptor.native_handle());
         return acceptor;
     } catch (const boost::system::system_error& error) {
         return make_error(Errc::unavailable, "cannot listen on {}: {}", quote(name), error.code().message());
@@ -73,8 +73,6 @@ Status clear_path(const asio::local::stream_protocol::endpoint& endpoint) {
 }
 
 }  // namespace
-
-void keep_from_children(int descriptor) { ::fcntl(descriptor, F_SETFD, FD_CLOEXEC); }
 
 Result<bool> is_loopback_address(std::string_view address) {
     DIORAMA_LET(endpoint, parse_endpoint(address));

@@ -29,7 +29,4 @@ Result<Acceptor> listen_on_unix_socket(boost::asio::io_context& io, const std::s
 /// Its address, and whether it is local.
 Peer peer_at(const Acceptor::endpoint_type& endpoint);
 
-/// Asio's sockets are inherited, so a child of a program that embeds the server would hold them open.
-void keep_from_children(int descriptor);
-
 }  // namespace diorama::server

@@ -9,6 +9,7 @@
 #include <deque>
 #include <unordered_set>
 
+#include "client/sockets/descriptors.hpp"
 #include "server/net/admissions.hpp"
 #include "server/net/listen.hpp"
 #include "server/net/loop.hpp"
@@ -101,7 +102,7 @@ private:
             if (error) return accept_later(listener, error);
             listener.failing = false;
             accept(listener);
-            keep_from_children(socket.native_handle());
+            sockets::keep_from_children(socket.native_handle());
             if (listener.is_tcp) send_without_delay(socket);
             hand_over(std::move(socket), worker);
         });

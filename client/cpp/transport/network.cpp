@@ -1,7 +1,5 @@
 #include "client/cpp/transport/network.hpp"
 
-#include <fcntl.h>
-
 #include <atomic>
 #include <boost/asio/connect.hpp>
 #include <boost/asio/executor_work_guard.hpp>
@@ -13,6 +11,7 @@
 #include "client/cpp/transport/channel.hpp"
 #include "client/cpp/transport/rotation.hpp"
 #include "client/cpp/transport/trust.hpp"
+#include "client/sockets/descriptors.hpp"
 
 namespace diorama::client {
 
@@ -47,8 +46,7 @@ void Channel::open(Opened done) {
 void Channel::connect(const std::vector<Socket::endpoint_type>& endpoints, Opened done) {
     auto connected = [self = shared_from_this(), done = std::move(done)](error_code error,
                                                                          const Socket::endpoint_type&) {
-        // Asio leaves it to be inherited, and a child process would hold the connection open after this one closed it.
-        if (!error) ::fcntl(self->stream_.socket().native_handle(), F_SETFD, FD_CLOEXEC);
+        if (!error) sockets::keep_from_children(self->stream_.socket().native_handle());
         if (!error && self->address_.kind != Address::Kind::unix_socket) {
             error = self->stream_.socket().set_option(tcp::no_delay{true}, error);
         }
