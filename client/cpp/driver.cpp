@@ -183,6 +183,8 @@ void Driver::deliver(const std::vector<Notice>& notices) {
         [&](const std::shared_ptr<const SceneRoster>& roster) { listeners_.tell(*roster); },
         [&](const ConnectionStatus& status) {
             listeners_.tell(status);
+            // A daemon that gave up waiting for another is itself well, and the next address may be the other's.
+            if (status.reason && status.reason->code == Errc::timed_out) network_.stay();
             // This is the last notice of all.
             if (status.state != ConnectionState::closed) return;
             network_.stop();

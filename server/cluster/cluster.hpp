@@ -22,7 +22,8 @@ struct UplinkHandler {
     /// many tickets are alive.
     std::function<void(std::span<const std::uint8_t> frame, InputTicket ticket)> on_frame;
     /// The last call: the Hello was refused, the connection was lost, or the lease of either end ran out. A Failure
-    /// with which the member ends the connection later on goes to on_frame first.
+    /// with which the member ends the connection later on goes to on_frame first. After the Welcome, the end of the
+    /// member's lease is `timed_out`.
     std::function<void(const Error& cause)> on_end;
 };
 

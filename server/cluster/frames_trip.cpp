@@ -71,8 +71,10 @@ private:
             input().consume(frame->size());
             frame = co_await read_frame();
         }
-        welcomed_ = false;
-        fail(frame.error());
+        Error cause = frame.error();
+        // This code brings the client back here. Its next address may be that of the frozen member.
+        if (std::exchange(welcomed_, false) && outlived_member()) cause.code = Errc::timed_out;
+        fail(cause);
         co_return std::nullopt;
     }
 

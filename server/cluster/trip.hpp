@@ -78,6 +78,8 @@ protected:
     [[nodiscard]] const Lane::Shared& shared() const { return lane_.shared; }
     [[nodiscard]] const std::shared_ptr<client::Channel>& channel() const { return channel_; }
     [[nodiscard]] const std::optional<Error>& cause_of_cut() const { return cut_; }
+    /// Whether the member that is being visited has lost its lease, while this daemon still has its own.
+    [[nodiscard]] bool outlived_member() const { return member_gone_ && *member_gone_ && shared().tenure.check(); }
     [[nodiscard]] const std::string& url() const { return url_; }
     InputBuffer& input() { return input_; }
 

@@ -133,6 +133,8 @@ public:
         });
     }
 
+    void stay() { addresses_.stay(); }
+
     void send(std::vector<protocol::Frame> frames) {
         std::ranges::move(frames, std::back_inserter(unwritten_));
         write();
@@ -213,6 +215,7 @@ void Network::run() { loop_->run(); }
 void Network::wake() { loop_->wake(); }
 void Network::wake_by(Instant time) { loop_->wake_by(time); }
 void Network::open() { loop_->open(); }
+void Network::stay() { loop_->stay(); }
 void Network::send(std::vector<protocol::Frame> frames) { loop_->send(std::move(frames)); }
 void Network::close() { loop_->close(); }
 void Network::stop() { loop_->stop(); }

@@ -39,6 +39,8 @@ public:
     void wake_by(Instant time);
     /// Connects to the next address. If there are several, it gives up on one that falls silent.
     void open();
+    /// The next open() tries the same address once more.
+    void stay();
     void send(std::vector<protocol::Frame> frames);
     void close();
     void stop();

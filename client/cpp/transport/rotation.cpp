@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <diorama/limits.hpp>
+#include <utility>
 
 namespace diorama::client {
 
@@ -11,6 +12,7 @@ AddressRotation::AddressRotation(std::vector<Address> addresses) : current_{addr
 }
 
 void AddressRotation::advance(Instant now) {
+    if (std::exchange(staying_, false)) return;
     const auto passed_over = [&](const Entry& entry) { return entry.was_silent_since(now - passed_over_time); };
     const bool no_choice = std::ranges::all_of(entries_, passed_over);
     do {

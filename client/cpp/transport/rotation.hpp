@@ -20,6 +20,8 @@ public:
 
     /// The first call chooses the first address.
     void advance(Instant now);
+    /// The next advance() chooses the current address again.
+    void stay() { staying_ = true; }
     [[nodiscard]] const Address& current() const { return entries_[current_].address; }
     /// How long the current address may be silent. Absent if there is no other to go to.
     [[nodiscard]] std::optional<std::chrono::seconds> patience() const;
@@ -37,6 +39,7 @@ private:
 
     std::vector<Entry> entries_;
     std::size_t current_;
+    bool staying_ = false;
 };
 
 }  // namespace diorama::client

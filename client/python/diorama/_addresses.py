@@ -83,6 +83,7 @@ class Rotation:
     def __init__(self, addresses: Sequence[Address]) -> None:
         self._turns = [_Turn(address) for address in addresses]
         self._index = -1
+        self._staying = False
 
     @property
     def current(self) -> Address:
@@ -93,7 +94,14 @@ class Rotation:
         """How long the current address may be silent. None if there is no other to go to."""
         return self._turns[self._index].patience_s if len(self._turns) > 1 else None
 
+    def stay(self) -> None:
+        """The next advance chooses the current address again."""
+        self._staying = True
+
     def advance(self, now: float) -> None:
+        if self._staying:
+            self._staying = False
+            return
         count = len(self._turns)
         order = [(self._index + 1 + step) % count for step in range(count)]
         self._index = next((index for index in order if now - self._turns[index].silent_at >= _PASSED_OVER_S), order[0])

@@ -13,7 +13,7 @@ from typing import Protocol
 
 from ._addresses import SILENCE_S, Address, Rotation
 from ._wire.writer import encode_frame
-from .errors import DioramaError, Malformed, Unavailable
+from .errors import DioramaError, Malformed, TimedOut, Unavailable
 
 _CONNECT_S = 10
 _BEAT_S = 0.25
@@ -28,6 +28,9 @@ Send = Callable[[bytes], object]
 
 class Peer(Protocol):
     """What a Link reports to, on the link's thread."""
+
+    @property
+    def state(self) -> str: ...
 
     def on_connected(self, send: Send) -> None: ...
 
@@ -78,7 +81,11 @@ class Link:
         retry_s = _FIRST_RETRY_S
         while True:
             started = self._loop.time()
-            if not self._peer.on_disconnected(await self._until_failure()):
+            cause = await self._until_failure()
+            # A daemon that gave up waiting for another is itself well, and the next address may be the other's.
+            if isinstance(cause, TimedOut) and self._peer.state == "connected":
+                self._rotation.stay()
+            if not self._peer.on_disconnected(cause):
                 return
             if self._loop.time() - started > _LONGEST_RETRY_S:
                 retry_s = _FIRST_RETRY_S

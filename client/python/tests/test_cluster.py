@@ -11,12 +11,17 @@ from diorama import testkit
 
 
 @pytest.fixture
-def members(tmp_path):
+def add_member(tmp_path):
     program = diorama.find_daemon().with_name("throwaway_postgres")
     with contextlib.ExitStack() as stack:
         database = stack.enter_context(subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         store = ["--store", database.stdout.readline().decode().strip()]
-        yield [stack.enter_context(testkit.Daemon(tmp_path, arguments=store)) for _ in range(3)]
+        yield lambda *flags: stack.enter_context(testkit.Daemon(tmp_path, arguments=[*store, *flags]))
+
+
+@pytest.fixture
+def members(add_member):
+    return [add_member() for _ in range(3)]
 
 
 def owner_first(members, scene):
@@ -47,3 +52,14 @@ def test_clients_work_through_other_daemons_and_outlive_a_dead_owner_and_a_froze
         assert writer.history.create_version("afterwards").revision == reader.revision
         assert testkit.view_hash(reader) == far.hash("lab").hash
         near.kill()
+
+
+def test_a_client_comes_back_to_the_daemon_that_passed_it_on_to_an_owner_which_froze(add_member):
+    owner = add_member()
+    owner.connect("lab").add("/before")
+    near, far = add_member("--lease", "600"), add_member("--lease", "600")
+    with diorama.connect("lab", [near.url, owner.url, far.url]) as writer:
+        os.kill(owner.pid, signal.SIGSTOP)
+        writer.add("/after")
+        owner.kill()
+        assert writer.url.startswith(near.url)

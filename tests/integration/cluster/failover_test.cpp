@@ -88,6 +88,23 @@ TEST_CASE("an owner that is frozen past its lease serves nothing of its scene wh
     CHECK(site.owner.get(lab + "/nodes/zombie").status == 404);
 }
 
+TEST_CASE("a client comes back to the daemon that passed it on to an owner which froze") {
+    Fleet fleet{1, endless_lease};
+    Daemon& owner = found_lab(fleet);
+    const Daemon& door = fleet.add({"--role", GENERATE("owner", "relay")});
+    fleet.add();
+    // The next address could be the owner's, which would cost a wait. This one has no such scene, and ends the client.
+    const Daemon stranger{{"--no-render"}};
+    Client client = join(door.url() + ',' + stranger.url());
+    client.apply({named("before")}).value();
+
+    owner.process().signal(SIGSTOP);
+    fleet.end_lease(owner);
+    CHECK(client.apply({named("after")}));
+    CHECK(door.get(lab + "/nodes/after").status == 200);
+    owner.kill();
+}
+
 TEST_CASE("the database fences an owner that believes in a lease which has ended") {
     Site site{endless_lease};
     Writers writers{"lab"};

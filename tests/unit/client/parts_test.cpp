@@ -59,6 +59,16 @@ TEST_CASE("addresses take turns and a silent one is passed over for a while") {
     CHECK_FALSE(AddressRotation{parse_addresses("a").value()}.patience().has_value());
 }
 
+TEST_CASE("staying gives an address one more turn") {
+    AddressRotation addresses{parse_addresses("a,b").value()};
+    addresses.advance({});
+    addresses.stay();
+    for (const char* expected : {"a", "b", "a"}) {
+        addresses.advance({});
+        CHECK(addresses.current().host == expected);
+    }
+}
+
 TEST_CASE("a bad address is refused with its fault") {
     const auto [url, fault] = GENERATE(table<std::string, std::string>({{"", "host"},
                                                                         {"ftp://localhost", "scheme"},

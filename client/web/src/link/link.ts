@@ -79,6 +79,11 @@ export class Link {
         this.retryMs = Math.min(2 * this.retryMs, longestRetryMs);
     }
 
+    /** The next dial tries the same address once more. */
+    stay(): void {
+        this.rotation.stay();
+    }
+
     proved(): void {
         this.retryMs = firstRetryMs;
     }

@@ -7,6 +7,7 @@ const passedOverMs = 10_000;
 export class Rotation {
     private readonly entries: { url: URL; patienceMs: number; silentAt: number }[];
     private index = -1;
+    private staying = false;
 
     constructor(addresses: readonly URL[]) {
         this.entries = addresses.map((url) => ({ url, patienceMs: limits.clusterSilenceMs, silentAt: -Infinity }));
@@ -17,7 +18,16 @@ export class Rotation {
         return this.entries.length > 1 ? this.entries[this.index].patienceMs : undefined;
     }
 
+    /** The next address is the present one again. */
+    stay(): void {
+        this.staying = true;
+    }
+
     next(now: number): URL {
+        if (this.staying) {
+            this.staying = false;
+            return this.entries[this.index].url;
+        }
         const passedOver = this.entries.map(({ silentAt }) => now - silentAt < passedOverMs);
         do this.index = (this.index + 1) % this.entries.length;
         while (passedOver[this.index] && passedOver.includes(false));

@@ -141,6 +141,8 @@ export class Session implements LinkOwner {
         this.open = false;
         this.status = { state: "connecting", reason: cause };
         this.link.hangUp("abruptly");
+        // A daemon that gave up waiting for another is itself well, and the next address may be the other's.
+        if (news && cause.code === "timed_out") this.link.stay();
         this.link.redial();
         this.stream.disconnect();
         this.outbox.disconnect(cause);
