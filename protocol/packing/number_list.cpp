@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <limits>
 #include <utility>
 
 #include "protocol/support.hpp"
@@ -37,6 +38,18 @@ Spelling spelling_of(unsigned length, unsigned k) {
     const unsigned width = remainder_bits(number_class, k);
     return {std::uint64_t{1} << number_class, static_cast<std::uint32_t>(low_bits(UINT32_MAX, width)),
             static_cast<std::uint8_t>(number_class + 1), static_cast<std::uint8_t>(width)};
+}
+
+/// How the numbers of one class are read.
+struct Reading {
+    std::uint32_t leading_one = 0;
+    std::uint32_t remainder_mask = 0;
+    unsigned remainder_bits = 0;
+};
+
+Reading reading_of(unsigned number_class, unsigned k) {
+    const unsigned width = remainder_bits(number_class, k);
+    return {number_class > 0 ? 1U << width : 0, static_cast<std::uint32_t>(low_bits(UINT32_MAX, width)), width};
 }
 
 unsigned best_k(const LengthCounts& counts, std::size_t total) {
@@ -90,24 +103,22 @@ std::uint64_t word_at(std::span<const std::uint8_t> bytes, std::size_t offset) {
     return word;
 }
 
-/// Returns how many bits the remainders take.
-Result<std::size_t> read_classes(std::span<const std::uint8_t> bytes, unsigned k, std::span<std::uint32_t> classes) {
+/// Gives the count of bits up to the end of each class, which is a one.
+Status find_class_ends(std::span<const std::uint8_t> bytes, std::size_t count, std::vector<std::uint32_t>& ends) {
+    // With room for a whole word too many, the count is checked only between words.
+    ends.resize(count + std::numeric_limits<std::uint64_t>::digits);
     std::size_t found = 0;
-    std::size_t start = 0;
-    std::size_t bits = 0;
-    for (std::size_t offset = 0; offset < bytes.size(); offset += sizeof(std::uint64_t)) {
+    for (std::size_t offset = 0; offset < bytes.size() && found <= count; offset += sizeof(std::uint64_t)) {
         for (std::uint64_t word = word_at(bytes, offset); word != 0; word &= word - 1) {
-            const std::size_t end = offset * 8 + std::countr_zero(word);
-            if (found == classes.size()) return bad_packing("have a list with too many numbers");
-            if (k + end - start > number_bits) return bad_packing("have a number of over 32 bits");
-            classes[found] = static_cast<std::uint32_t>(end - start);
-            bits += remainder_bits(classes[found++], k);
-            start = end + 1;
+            ends[found++] = static_cast<std::uint32_t>(offset * 8 + std::countr_zero(word) + 1);
         }
     }
-    if (found != classes.size()) return bad_packing("have a list with too few numbers");
-    if (whole_bytes(start) != bytes.size()) return bad_packing("have a list with bytes to spare");
-    return bits;
+    ends.resize(count);
+    if (found > count) return bad_packing("have a list with too many numbers");
+    if (found < count) return bad_packing("have a list with too few numbers");
+    const std::size_t bits = ends.empty() ? 0 : ends.back();
+    if (whole_bytes(bits) != bytes.size()) return bad_packing("have a list with bytes to spare");
+    return {};
 }
 
 }  // namespace
@@ -182,17 +193,26 @@ Status PackedReader::list(std::size_t count, std::vector<std::uint32_t>& numbers
     DIORAMA_LET(class_bytes, varint());
     DIORAMA_LET(classes, take(class_bytes));
     if (count > classes.size() * 8) return bad_packing("have a list with too few numbers");
-    numbers.resize(count);
-    DIORAMA_LET(bits, read_classes(classes, k, numbers));
-    DIORAMA_LET(remainders, take(whole_bytes(bits)));
+    DIORAMA_TRY(find_class_ends(classes, count, numbers));
 
-    std::size_t bit = 0;
-    for (std::uint32_t& number : numbers) {
-        const unsigned width = remainder_bits(number, k);
-        const std::uint64_t leading_one = std::uint64_t{std::min(number, 1U)} << width;
-        number = static_cast<std::uint32_t>(leading_one | low_bits(word_at(remainders, bit / 8) >> (bit % 8), width));
-        bit += width;
+    std::array<Reading, number_bits + 1> readings;
+    for (unsigned number_class = 0; k + number_class <= number_bits; ++number_class) {
+        readings[number_class] = reading_of(number_class, k);
     }
+    // Their length is known only once they are read. Bytes that are missing read as zeros until then.
+    const auto remainders = rest_;
+    std::size_t bit = 0;
+    std::uint32_t start = 0;
+    for (std::uint32_t& number : numbers) {
+        const std::uint32_t number_class = number - start - 1;
+        start = number;
+        if (std::size_t{k} + number_class > number_bits) return bad_packing("have a number of over 32 bits");
+        const Reading& reading = readings[number_class];
+        const auto bits = static_cast<std::uint32_t>(word_at(remainders, bit / 8) >> (bit % 8));
+        number = reading.leading_one | (bits & reading.remainder_mask);
+        bit += reading.remainder_bits;
+    }
+    DIORAMA_TRY(take(whole_bytes(bit)));
     return {};
 }
 

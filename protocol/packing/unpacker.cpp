@@ -70,6 +70,7 @@ Status Unpacker::read_rows(PackedReader& reader, bool absolute, ChangeColumn<typ
     for (std::size_t axis = 0; axis < defaults.size(); ++axis)
         DIORAMA_TRY(reader.list(handles_.size(), numbers_[axis]));
 
+    rows.make_room(handles_.size());
     rows.nodes.insert(rows.nodes.end(), handles_.begin(), handles_.end());
     auto& column = std::get<packing::field_number<Field>>(latest_);
     for (std::size_t row = 0; row < handles_.size(); ++row) {
