@@ -23,24 +23,24 @@ constexpr int compression_level = 1;
 /// The largest part is one clip or timer, which came in one message.
 constexpr std::size_t payload_bytes_max = 4 * limits::message_bytes;
 
-/// Empty if it would gain nothing.
-store::Blob compress_at(int level, std::span<const std::uint8_t> bytes) {
+using Bytes = std::span<const std::uint8_t>;
+
+/// Returns the front of `room`, or nothing if the bytes do not fit it.
+Bytes compress_at(int level, Bytes bytes, std::span<std::uint8_t> room) {
     thread_local const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context{ZSTD_createCCtx(),
                                                                                        ZSTD_freeCCtx};
     if (!context) return {};
-    store::Blob packed(bytes.size());
-    const auto size = ZSTD_compressCCtx(context.get(), packed.data(), packed.size(), bytes.data(), bytes.size(), level);
-    packed.resize(ZSTD_isError(size) ? 0 : size);
-    return packed;
+    const auto size = ZSTD_compressCCtx(context.get(), room.data(), room.size(), bytes.data(), bytes.size(), level);
+    return room.first(ZSTD_isError(size) ? 0 : size);
 }
 
-store::Blob compress(std::span<const std::uint8_t> bytes) {
+Bytes compress(Bytes bytes, std::span<std::uint8_t> room) {
     if (bytes.size() < compress_from_bytes) return {};
     // Poses are mostly noise. A negative level finds that out several times faster, since it codes no single bytes.
     constexpr int quick_level = -5;
-    auto quick = compress_at(quick_level, bytes);
+    const Bytes quick = compress_at(quick_level, bytes, room);
     const bool repetitive = !quick.empty() && quick.size() < bytes.size() / 2;
-    return repetitive ? compress_at(compression_level, bytes) : std::move(quick);
+    return repetitive ? compress_at(compression_level, bytes, room) : quick;
 }
 
 Result<store::Blob> decompress(const store::Blob& packed) {
@@ -58,10 +58,13 @@ std::uint64_t word(std::int64_t value) { return static_cast<std::uint64_t>(value
 }  // namespace
 
 store::Blob seal(std::span<const std::uint8_t> bytes, bool continues, std::uint64_t seed) {
-    const auto packed = compress(bytes);
+    const auto room = std::make_unique_for_overwrite<std::uint8_t[]>(bytes.size());  // NOLINT(modernize-avoid-c-arrays)
+    const Bytes packed = compress(bytes, {room.get(), bytes.size()});
     if (!packed.empty()) bytes = packed;
-    store::Blob blob(bytes.size() + 1 + checksum_bytes);
-    std::copy_n(bytes.data(), bytes.size(), blob.data());  // GCC 12's ranges::copy would go byte by byte.
+    store::Blob blob;
+    blob.reserve(bytes.size() + 1 + checksum_bytes);
+    blob.assign(bytes.data(), bytes.data() + bytes.size());
+    blob.resize(bytes.size() + 1 + checksum_bytes);
     blob[bytes.size()] = (packed.empty() ? 0 : compressed_flag) | (continues ? continues_flag : 0);
     const std::uint64_t checksum = XXH3_64bits_withSeed(blob.data(), bytes.size() + 1, seed);
     std::memcpy(&blob[bytes.size() + 1], &checksum, checksum_bytes);

@@ -38,24 +38,30 @@ struct Writer::Stream : std::enable_shared_from_this<Stream> {
     void begin_turn() {
         state = State::committing;
         if (turn.records != 0) return;
-        for (; !queue.empty() && turn.weight_bytes < turn_bytes; queue.pop_front()) {
-            turn.weight_bytes += queue.front().weight_bytes;
-            turn.unencoded.push_back(std::move(queue.front().record));
-        }
-        turn.records = turn.unencoded.size();
+        turn = std::exchange(next_turn, {});
+        fill(turn);
+        fill(next_turn);
     }
 
-    void encode_turn() {
-        if (turn.writes.empty()) turn.writes.emplace_back(store::AtEpoch{scene, epoch});
-        for (auto& record : std::exchange(turn.unencoded, {})) {
+    void fill(Turn& open) {
+        for (; !queue.empty() && open.weight_bytes < turn_bytes; queue.pop_front()) {
+            open.weight_bytes += queue.front().weight_bytes;
+            open.unencoded.push_back(std::move(queue.front().record));
+            ++open.records;
+        }
+    }
+
+    void encode(Turn& open) {
+        for (auto& record : std::exchange(open.unencoded, {})) {
+            if (open.writes.empty()) open.writes.emplace_back(store::AtEpoch{scene, epoch});
             store::Entry entry{.key = {scene, store::Series::journal, ++position},
                                .revision = record.revision,
                                .time_us = record.time_us,
                                .kind = raw(record.kind)};
-            add_parts(turn.writes, entry, std::move(record));
-            turn.stored_bytes += entry.bytes;
+            add_parts(open.writes, entry, std::move(record));
+            open.stored_bytes += entry.bytes;
             entry.journal_bytes = journal_bytes += entry.bytes;
-            add_entry(turn.writes, entry);
+            add_entry(open.writes, entry);
         }
     }
 
@@ -80,8 +86,10 @@ struct Writer::Stream : std::enable_shared_from_this<Stream> {
     /// Each with the count of records that must be durable first.
     std::deque<std::pair<std::uint64_t, std::function<void()>>> waiters;
 
-    // The writer's thread has these to itself while the stream is committing.
+    // The writer's threads have these to themselves while the stream is committing.
     Turn turn;
+    /// Empty unless more was waiting than one turn takes.
+    Turn next_turn;
     store::Position position = 0;
     std::uint64_t journal_bytes = 0;
 
@@ -191,7 +199,7 @@ void Writer::run() noexcept {
     for (auto streams = take_due(); !streams.empty(); streams = take_due()) {
         Streams healthy;
         for (const auto& stream : streams) {
-            stream->encode_turn();
+            stream->encode(stream->turn);
             if (stream->back_off.failing()) {
                 settle(*stream, commit(stream->turn.writes));
             } else {
@@ -223,7 +231,7 @@ Writer::Streams Writer::take_due() {
 void Writer::commit_together(const Streams& streams) {
     Writes all;
     for (const auto& stream : streams) std::ranges::move(stream->turn.writes, std::back_inserter(all));
-    const auto outcome = commit(all);
+    const auto outcome = commit_and_encode_ahead(all, streams);
 
     auto next = all.begin();
     for (const auto& stream : streams) {
@@ -231,6 +239,25 @@ void Writer::commit_together(const Streams& streams) {
         // One scene may be the cause, so after a failure each has a try of its own.
         settle(*stream, outcome || streams.size() == 1 ? outcome : commit(stream->turn.writes));
     }
+}
+
+Status Writer::commit_and_encode_ahead(std::span<const store::Write> writes, const Streams& streams) {
+    const auto has_more = [](const auto& stream) { return !stream->next_turn.unencoded.empty(); };
+    if (std::ranges::none_of(streams, has_more)) return commit(writes);
+
+    if (!encoder_) encoder_ = runtime_.start(Duty::disk, 1);
+    bool encoded = false;
+    // NOLINTNEXTLINE(bugprone-exception-escape): as for run()
+    encoder_->post([&]() noexcept {
+        for (const auto& stream : streams) stream->encode(stream->next_turn);
+        const std::scoped_lock lock{mutex_};
+        encoded = true;
+        stream_settled_.notify_all();
+    });
+    auto outcome = commit(writes);
+    std::unique_lock lock{mutex_};
+    while (!encoded) runtime_.wait(stream_settled_, lock);
+    return outcome;
 }
 
 Status Writer::commit(std::span<const store::Write> writes) {
@@ -294,6 +321,7 @@ void Writer::discard(Stream& stream) {
     stream.queue.clear();
     stream.waiters.clear();
     stream.turn = {};
+    stream.next_turn = {};
 }
 
 void Writer::release(Stream& stream, std::size_t weight_bytes) {

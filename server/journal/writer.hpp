@@ -47,6 +47,8 @@ private:
     /// Begins the turns that are due, and sees that run() is called for the next of the rest.
     Streams take_due();
     void commit_together(const Streams& streams);
+    /// Under a backlog, a second thread encodes the streams' next turns while this one waits for the disk.
+    Status commit_and_encode_ahead(std::span<const store::Write> writes, const Streams& streams);
     Status commit(std::span<const store::Write> writes);
     void settle(Stream& stream, const Status& outcome);
     void on_committed(Stream& stream);
@@ -70,6 +72,8 @@ private:
     bool stopping_ = false;
     /// The last time for which a retry was posted.
     Instant retry_at_{};
+    /// Started by the first backlog.
+    std::unique_ptr<Executor> encoder_;
     std::unique_ptr<Executor> thread_;
 };
 

@@ -120,6 +120,35 @@ TEST_CASE("all that comes in during one commit goes into the next whatever its s
     rig.store->plan({});
 }
 
+TEST_CASE("a backlog of several commits is stored whole and in order though one of them fails") {
+    const int failing = GENERATE(0, 2, 3);
+    Rig rig;
+    auto scene = rig.create("lab");
+    std::atomic<int> commits = 0;
+    rig.store->plan([&](auto writes) {
+        return touches(writes, "lab", Series::journal) && ++commits == failing ? Fault::before : Fault::none;
+    });
+    rig.store->stall(true);
+    scene->submit(one_node);
+    REQUIRE(wait_until([&] { return rig.store->stalled_commits() == 1; }));
+    // Each record holds the text before and after, so these are over 16 MiB.
+    const std::string text(60'000, 'x');
+    for (int round = 0; round < 200; ++round) {
+        scene->submit(fmt::format(R"([{{"op": "set", "node": "/", "metadata": {{"text": "{}{}"}}}}])", text, round));
+    }
+    rig.store->stall(false);
+    scene->outlast_failures();
+    rig.store->plan({});
+    CHECK(commits >= 4);
+
+    const auto records = scene->authority.record_count();
+    scene.reset();
+    CHECK(rig.entries("lab", Series::journal).back().key.position >= records);
+    scene = rig.open("lab");
+    CHECK(scene->authority.scene().state().metadata[protocol::root_slot]->find("text") ==
+          fmt::format(R"("{}199")", text));
+}
+
 TEST_CASE("a slow store holds back the scene that floods it and no other") {
     Rig rig{{.lag_bytes = 2 * limits::mebibyte}};
     const auto flood = rig.create("flood");
