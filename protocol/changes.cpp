@@ -1,27 +1,8 @@
 #include "protocol/changes.hpp"
 
-#include <iterator>
-
 #include "protocol/assets/references.hpp"
 
 namespace diorama::protocol {
-namespace {
-
-template <class T>
-void move_to_end(std::vector<T>& from, std::vector<T>& to) {
-    to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
-}
-
-}  // namespace
-
-void Changes::append(Changes&& chunk) {
-    for_each_change_column([&](auto column) {
-        move_to_end((chunk.*column).nodes, (this->*column).nodes);
-        move_to_end((chunk.*column).values, (this->*column).values);
-    });
-    move_to_end(chunk.destroyed, destroyed);
-    move_to_end(chunk.left, left);
-}
 
 bool Changes::empty() const {
     std::size_t rows = destroyed.size() + left.size();

@@ -1,9 +1,11 @@
 // The effects of commands, as schemas/changes.fbs describes them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <diorama/entity.hpp>
 #include <diorama/node.hpp>
+#include <iterator>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -29,6 +31,21 @@ struct ChangeColumn {
         nodes.push_back(node);
         values.push_back(std::move(value));
     }
+    /// For that many more rows. It keeps the cost of repeated growth linear.
+    void make_room(std::size_t rows) {
+        if (size() + rows <= nodes.capacity()) return;
+        nodes.reserve(std::max(size() + rows, 2 * size()));
+        values.reserve(nodes.capacity());
+    }
+    void append(ChangeColumn&& rows) {
+        nodes.insert(nodes.end(), rows.nodes.begin(), rows.nodes.end());
+        values.insert(values.end(), std::make_move_iterator(rows.values.begin()),
+                      std::make_move_iterator(rows.values.end()));
+    }
+    void keep_first(std::size_t rows) {
+        nodes.resize(rows);
+        values.resize(rows);
+    }
     [[nodiscard]] std::size_t size() const { return nodes.size(); }
     bool operator==(const ChangeColumn&) const = default;
 };
@@ -48,8 +65,6 @@ struct Changes {
     std::vector<NodeId> destroyed{};
     std::vector<NodeId> left{};
 
-    /// Adds the rows of a later chunk.
-    void append(Changes&& chunk);
     [[nodiscard]] bool empty() const;
     /// Roughly what it takes in memory.
     [[nodiscard]] std::size_t weight_bytes() const;

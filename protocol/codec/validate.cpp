@@ -13,6 +13,22 @@ namespace diorama::protocol {
 namespace {
 
 /// Every command passes through here, so a check returns a plain bool, and an error is built only on the way out.
+/// It has no branch, for the sake of bulk commands.
+template <FloatTuple T>
+bool all_finite(const std::vector<T>& values) {
+    constexpr std::uint32_t exponent = 0x7f80'0000;
+    constexpr std::uint32_t exponent_step = 0x0080'0000;
+    // Only an exponent of all ones carries into the top bit.
+    std::uint32_t sums = 0;
+    for (const T& value : values) {
+#pragma GCC unroll 4
+        for (const std::uint32_t bits : std::bit_cast<std::array<std::uint32_t, sizeof(T) / sizeof(float)>>(value)) {
+            sums |= (bits & exponent) + exponent_step;
+        }
+    }
+    return sums >> 31U == 0;
+}
+
 class Validator {
 public:
     Status run(const Command& command) && {
@@ -69,6 +85,9 @@ private:
 
     template <class T>
     bool check(const std::vector<T>& values) {
+        if constexpr (FloatTuple<T>) {
+            if (all_finite(values)) return true;
+        }
         for (std::size_t index = 0; index < values.size(); ++index) {
             if (!check(values[index])) return fail_at(index);
         }

@@ -33,7 +33,6 @@ public:
         DIORAMA_TRY(bind());
         DIORAMA_TRY(place());
         DIORAMA_TRY(check_no_cycle());
-        DIORAMA_TRY(check_root_unnamed());
         DIORAMA_TRY(set_values());
         // Removal comes last: a child may have been moved out of a subtree that then died.
         return remove_nodes(replace);
@@ -135,30 +134,28 @@ private:
         return {};
     }
 
-    /// The root's slot ends each list in the index of names, so it cannot be in one.
-    [[nodiscard]] Status check_root_unnamed() const {
-        for (std::size_t row = 0; row < changes_.names.size(); ++row) {
-            if (slot_of(changes_.names.nodes[row]) == root_slot && !changes_.names.values[row].empty()) {
-                return misfit("give the root a name");
-            }
-        }
-        return {};
+    Status set_values() {
+        Status status;
+        for_each_field([&]<class Field>(Field) {
+            if (status) status = set_values<Field>();
+        });
+        return status;
     }
 
+    template <class Field>
     Status set_values() {
-        bool fits = true;
-        for_each_field([&]<class Field>(Field) {
-            if constexpr (std::is_same_v<Field, field::Initial>) start_initial_states();
-            const auto& column = changes_.*Field::column;
-            for (std::size_t row = 0; row < column.size() && fits; ++row) {
-                const Slot slot = slot_of(column.nodes[row]);
-                fits = slot != unbound;
-                if (!fits) break;
-                touch(slot);
-                Field::set(scene_, slot, column.values[row]);
+        if constexpr (std::is_same_v<Field, field::Initial>) start_initial_states();
+        const auto& column = changes_.*Field::column;
+        for (std::size_t row = 0; row < column.size(); ++row) {
+            const Slot slot = slot_of(column.nodes[row]);
+            if (slot == unbound) return misfit("use a handle that is not bound");
+            if constexpr (std::is_same_v<Field, field::Name>) {
+                // The root's slot ends each list in the index of names, so it cannot be in one.
+                if (slot == root_slot && !column.values[row].empty()) return misfit("give the root a name");
             }
-        });
-        if (!fits) return misfit("use a handle that is not bound");
+            touch(slot);
+            Field::set(scene_, slot, column.values[row]);
+        }
         return {};
     }
 

@@ -32,6 +32,16 @@ public:
         }
     }
 
+    /// That many calls of note() are about to come.
+    template <class Field>
+    void expect([[maybe_unused]] std::size_t notes) {
+        if constexpr (is_pose_field<Field>) {
+            // Later batches of a span may change the same nodes again, and need no room at all.
+            if (spans_.empty() || (spans_.back().values.*Field::column).size() > 0) return;
+            (spans_.back().values.*Field::column).make_room(std::min(notes, values_max));
+        }
+    }
+
     /// From now on, remembers the scene as it is, which is at `revision`.
     void mark(Revision revision) {
         if (spans_.empty() || spans_.back().start < revision) spans_.push_back({.start = revision});

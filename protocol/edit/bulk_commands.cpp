@@ -41,11 +41,25 @@ Result<Quat> orientation_at(const std::vector<Quat>& orientations, std::size_t r
     const Pose& pose = editor.state().poses[slot];
     __builtin_prefetch(&pose.position);
     __builtin_prefetch(&pose.scale);
-    editor.state().ids.prefetch(slot);
     editor.state().traits.prefetch(slot);
-    editor.index().births.prefetch(slot);
     editor.index().fields[field::Position::index].prefetch(slot);
     editor.index().fields[field::Orientation::index].prefetch(slot);
+}
+
+/// Returns how many rows it set. It stops at a zero quaternion.
+[[gnu::flatten]] std::size_t set_poses(Editor& editor, std::span<const Slot> slots, const op::SetMany& command) {
+    constexpr std::size_t rows_ahead = 12;
+    for (std::size_t row = 0; row < slots.size(); ++row) {
+        if (row + rows_ahead < slots.size()) prefetch_pose(editor, slots[row + rows_ahead]);
+        const Slot slot = slots[row];
+        if (!command.positions.empty()) editor.set<field::Position>(slot, command.positions[row]);
+        if (!command.scales.empty()) editor.set<field::Scale>(slot, command.scales[row]);
+        if (command.orientations.empty()) continue;
+        const auto orientation = normalised(command.orientations[row]);
+        if (!orientation) return row;
+        editor.set<field::Orientation>(slot, *orientation);
+    }
+    return slots.size();
 }
 
 Status create_row(Transaction& transaction, const op::CreateMany& command, std::size_t row) {
@@ -89,25 +103,15 @@ Status apply(Transaction& transaction, const op::SetMany& command) {
                                {"orientations", command.orientations.size()},
                                {"scales", command.scales.size()}},
                               command.nodes.size()));
-    Editor& editor = transaction.editor;
-    // Scattered rows wait on memory. Found first, in a loop that does little else, they wait side by side.
-    std::vector<Slot> slots(command.nodes.size());
+    const std::vector<Slot> slots = transaction.editor.scene().find_all(command.nodes);
     for (std::size_t row = 0; row < slots.size(); ++row) {
-        slots[row] = transaction.find(command.nodes[row]).value_or(root_slot);
-        if (slots[row] == root_slot) return find_below_root(transaction, command.nodes, row).error();
+        if (slots[row] != root_slot && !transaction.confined()) continue;
+        DIORAMA_TRY(find_below_root(transaction, command.nodes, row));
         // Finding a node inside a subtree takes a climb.
-        if (transaction.confined()) DIORAMA_TRY(transaction.spend(0));
+        DIORAMA_TRY(transaction.spend(0));
     }
-    constexpr std::size_t rows_ahead = 12;
-    for (std::size_t row = 0; row < slots.size(); ++row) {
-        if (row + rows_ahead < slots.size()) prefetch_pose(editor, slots[row + rows_ahead]);
-        const Slot slot = slots[row];
-        if (!command.positions.empty()) editor.set<field::Position>(slot, command.positions[row]);
-        if (!command.scales.empty()) editor.set<field::Scale>(slot, command.scales[row]);
-        if (command.orientations.empty()) continue;
-        const auto orientation = normalised(command.orientations[row]);
-        if (!orientation) return orientation_at(command.orientations, row).error();
-        editor.set<field::Orientation>(slot, *orientation);
+    if (const std::size_t row = set_poses(transaction.editor, slots, command); row < slots.size()) {
+        return orientation_at(command.orientations, row).error();
     }
     return transaction.spend(command.nodes.size());
 }

@@ -23,7 +23,8 @@ public:
     /// Revisions must not fall. Returns false if the slot already had this one.
     bool mark(Slot slot, Revision revision) {
         if (std::exchange(slots_.edit(slot), revision) == revision) return false;
-        groups_.edit(slot / fan_out) = pages_[slot / fan_out / fan_out] = newest_ = revision;
+        groups_.edit(slot / fan_out).mark(slot % fan_out, revision);
+        pages_[slot / fan_out / fan_out] = newest_ = revision;
         return true;
     }
 
@@ -32,27 +33,51 @@ public:
     /// Visits the slots marked after `since`, in rising order.
     void for_each_after(Revision since, auto&& visit) const {
         if (newest_ <= since) return;
-        const auto below = [&](Slot parent, const Column<Revision>& stamps, auto&& next) {
-            const auto first = static_cast<Slot>(parent * fan_out);
-            const Revision* const row = &stamps[first];
-            // Gathered as bits, because a branch on each stamp cannot be predicted.
-            std::uint32_t newer = 0;
-            for (auto index = std::min(fan_out, stamps.capacity() - first); index-- > 0;) {
-                newer = newer << 1U | (row[index] > since ? 1U : 0U);
+        for (std::size_t page = 0; page < pages_.size(); ++page) {
+            if (pages_[page] <= since) continue;
+            const std::size_t end = std::min((page + 1) * fan_out, groups_.capacity());
+            for (auto group = static_cast<Slot>(page * fan_out); group < end; ++group) {
+                for (std::uint32_t rows = rows_after(since, group); rows != 0; rows &= rows - 1) {
+                    visit(static_cast<Slot>(group * fan_out + std::countr_zero(rows)));
+                }
             }
-            for (; newer != 0; newer &= newer - 1) next(first + std::countr_zero(newer));
-        };
-        for (Slot page = 0; page < pages_.size(); ++page) {
-            if (pages_[page] > since) below(page, groups_, [&](Slot group) { below(group, slots_, visit); });
         }
     }
 
 private:
     static constexpr std::size_t fan_out = 32;
 
+    /// A subscriber that keeps up asks only for the newest revision, which a group answers without reading a slot.
+    struct Group {
+        /// It has no branch, since none could be predicted.
+        void mark(std::size_t row, Revision revision) {
+            const std::uint64_t same = newest == revision ? ~std::uint64_t{0} : 0;
+            second_newest = Revision{(raw(second_newest) & same) | (raw(newest) & ~same)};
+            newest_rows = static_cast<std::uint32_t>(newest_rows & same) | 1U << row;
+            newest = revision;
+        }
+
+        Revision newest{};
+        Revision second_newest{};
+        std::uint32_t newest_rows = 0;
+    };
+
+    /// A bit for each slot of the group that was marked after `since`.
+    [[nodiscard]] std::uint32_t rows_after(Revision since, Slot group) const {
+        const Group& summary = groups_[group];
+        if (summary.second_newest <= since) return summary.newest > since ? summary.newest_rows : 0;
+        const auto first = static_cast<Slot>(group * fan_out);
+        const Revision* const stamps = &slots_[first];
+        std::uint32_t rows = 0;
+        for (auto row = std::min(fan_out, slots_.capacity() - first); row-- > 0;) {
+            rows = rows << 1U | (stamps[row] > since ? 1U : 0U);
+        }
+        return rows;
+    }
+
     // Each level holds the newest stamp of those below it.
     Column<Revision> slots_;
-    Column<Revision> groups_;
+    Column<Group> groups_;
     std::vector<Revision> pages_;
     Revision newest_{};
 };

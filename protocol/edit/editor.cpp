@@ -109,10 +109,44 @@ void Editor::begin() {
     open_ = true;
 }
 
+// Flattened, because a bulk command spends most of its time in these two loops.
+template <class Field>
+[[gnu::flatten]] void Editor::commit_field(Effects* effects) {
+    auto& log = old_values_.*Field::column;
+    if (log.size() == 0) return;
+    changed_ = true;
+    index_.earlier_poses.expect<Field>(log.size());
+    const bool any_born = index_.births.newest() == revision_;
+    // Only a node's first row stays in the log, since it has the value from before the batch.
+    std::size_t kept = 0;
+    for (std::size_t row = 0; row < log.size(); ++row) {
+        const Slot slot = log.nodes[row];
+        if (any_born && index_.births[slot] == revision_) continue;
+        if (!index_.mark<Field>(slot, revision_, log.values[row])) continue;
+        if (kept != row) {
+            log.nodes[kept] = slot;
+            log.values[kept] = std::move(log.values[row]);
+        }
+        ++kept;
+    }
+    if (!effects) return;
+
+    log.keep_first(kept);
+    auto& after = effects->after.*Field::column;
+    after.make_room(kept);
+    if (effects->after.known.size() == 0) effects->after.known.make_room(kept);
+    for (const Slot slot : log.nodes) {
+        if (!dead_values_.empty() && !state().alive(slot)) continue;
+        mention(slot, *effects);
+        after.add(slot, Field::get(state(), slot));
+    }
+    (effects->before.*Field::column).append(std::move(log));
+}
+
 void Editor::commit(Effects* effects, std::vector<NodeValues>* dead) {
     if (effects) mentioned_.reserve(state().slot_end);
     commit_structure(effects);
-    commit_values(effects);
+    for_each_field([&]<class Field>(Field) { commit_field<Field>(effects); });
     if (effects) {
         for (const Slot slot : effects->after.known.nodes) mentioned_.erase(slot);
         effects->before.known = effects->after.known;
@@ -160,22 +194,6 @@ void Editor::record(const Step& step, const NodeValues* dead, bool first_move, E
     }
 }
 
-void Editor::commit_values(Effects* effects) {
-    for_each_field([&]<class Field>(Field) {
-        auto& log = old_values_.*Field::column;
-        for (std::size_t row = 0; row < log.size(); ++row) {
-            const Slot slot = log.nodes[row];
-            changed_ = true;
-            if (index_.births[slot] == revision_) continue;
-            if (!index_.mark<Field>(slot, revision_, log.values[row]) || !effects) continue;
-            (effects->before.*Field::column).add(slot, std::move(log.values[row]));
-            if (!state().alive(slot)) continue;
-            mention(slot, *effects);
-            (effects->after.*Field::column).add(slot, Field::get(state(), slot));
-        }
-    });
-}
-
 void Editor::mention(Slot slot, Effects& effects) {
     if (mentioned_.contains(slot)) return;
     mentioned_.insert(slot);
@@ -215,8 +233,7 @@ void Editor::rollback_to_mark() {
         for (std::size_t row = log.size(); row-- > marked_rows_[Field::index];) {
             if (state().alive(log.nodes[row])) Field::set(scene_, log.nodes[row], std::move(log.values[row]));
         }
-        log.nodes.resize(marked_rows_[Field::index]);
-        log.values.resize(marked_rows_[Field::index]);
+        log.keep_first(marked_rows_[Field::index]);
     });
     logged_bytes_ = 0;
 }

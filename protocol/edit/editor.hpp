@@ -123,7 +123,8 @@ private:
     void log(Step::Kind kind, Slot slot);
     void destroy_leaf(Slot slot);
     void commit_structure(Effects* effects);
-    void commit_values(Effects* effects);
+    template <class Field>
+    void commit_field(Effects* effects);
     void record(const Step& step, const NodeValues* dead, bool first_move, Effects& effects);
     void mention(Slot slot, Effects& effects);
     void close();

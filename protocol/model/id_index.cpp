@@ -25,6 +25,16 @@ Slot IdIndex::lookup(std::uint64_t id) const {
     return block == blocks_->map.end() ? absent : block->second.slots[id % block_ids];
 }
 
+[[gnu::flatten]] std::vector<Slot> IdIndex::find_all(std::span<const NodeId> ids) const {
+    constexpr std::size_t ahead = 16;
+    std::vector<Slot> slots(ids.size());
+    for (std::size_t row = 0; row < ids.size(); ++row) {
+        if (row + ahead < ids.size()) prefetch(raw(ids[row + ahead]));
+        slots[row] = find(raw(ids[row])).value_or(root_slot);
+    }
+    return slots;
+}
+
 // Flattened, because GCC drops a call to a function that only prefetches.
 [[gnu::flatten]] void IdIndex::prefetch(std::uint64_t id) const { blocks_->map.prefetch(id / block_ids); }
 

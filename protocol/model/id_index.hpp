@@ -1,8 +1,11 @@
 // Finds a slot by id.
 #pragma once
 
+#include <diorama/types.hpp>
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "protocol/model/column.hpp"
 
@@ -20,6 +23,8 @@ public:
         const Slot slot = lookup(id);
         return slot == absent ? std::nullopt : std::optional{slot};
     }
+    /// Several times quicker for scattered ids, whose cache misses overlap. An unknown id gives root_slot.
+    [[nodiscard]] std::vector<Slot> find_all(std::span<const NodeId> ids) const;
     void prefetch(std::uint64_t id) const;
     void set(std::uint64_t id, Slot slot);
     /// Does nothing if `id` has since been given another slot.

@@ -37,6 +37,8 @@ public:
     [[nodiscard]] SceneState pin();
 
     [[nodiscard]] std::optional<Slot> find(NodeId id) const { return node_slots_.find(raw(id)); }
+    /// A node that does not exist gives root_slot.
+    [[nodiscard]] std::vector<Slot> find_all(std::span<const NodeId> ids) const { return node_slots_.find_all(ids); }
     /// The node that holds an entity.
     [[nodiscard]] std::optional<Slot> find(EntityId id) const { return entity_slots_.find(raw(id)); }
     /// Fails with `not_found`, `ambiguous_name` or `invalid_argument`.

@@ -12,6 +12,12 @@ constexpr std::size_t immediate_cut_bytes = 256 * limits::kibibyte;
 /// A pin shares its pages with the scene until the scene changes them, which it does mostly to poses and worlds.
 constexpr std::size_t pinned_node_bytes = sizeof(Pose) + sizeof(protocol::Affine);
 
+void append_chunk(protocol::Changes& changes, protocol::Changes chunk) {
+    protocol::for_each_change_column([&](auto column) { (changes.*column).append(std::move(chunk.*column)); });
+    changes.destroyed.insert(changes.destroyed.end(), chunk.destroyed.begin(), chunk.destroyed.end());
+    changes.left.insert(changes.left.end(), chunk.left.begin(), chunk.left.end());
+}
+
 }  // namespace
 
 Cut::Cut(protocol::Scene& scene, const ChangeIndex& index, Slot top, std::optional<Revision> since)
@@ -36,7 +42,7 @@ std::size_t Cut::weight_bytes() const {
 protocol::Changes Cut::finish() && {
     if (const auto pin = std::exchange(pin_, std::nullopt)) {
         if (!writer_) writer_.emplace(plan_snapshot(*pin, {top_}), protocol::Detail::shared);
-        changes_.append(writer_->next(*pin, SIZE_MAX));
+        append_chunk(changes_, writer_->next(*pin, SIZE_MAX));
     }
     return std::move(changes_);
 }

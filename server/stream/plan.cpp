@@ -12,7 +12,7 @@ constexpr std::size_t plain_node_bytes = 96;
 
 /// In the columns that most whole nodes have a row in.
 void make_room(protocol::Changes& changes, std::size_t rows) {
-    const auto each = [&](auto&... column) { ((column.nodes.reserve(rows), column.values.reserve(rows)), ...); };
+    const auto each = [&](auto&... column) { (column.make_room(rows), ...); };
     each(changes.bound, changes.places, changes.names, changes.positions, changes.orientations);
 }
 

@@ -115,7 +115,12 @@ template <class Field>
 void UndoRecorder::record_field() {
     const auto& log = editor_.old_values().*Field::column;
     if (log.size() == 0 || (!undoable_ && !is_keyed<Field>)) return;
+    constexpr std::size_t rows_ahead = 12;
     for (std::size_t row = 0; row < log.size(); ++row) {
+        if (row + rows_ahead < log.size()) {
+            state_.ids.prefetch(log.nodes[row + rows_ahead]);
+            editor_.index().births.prefetch(log.nodes[row + rows_ahead]);
+        }
         const Slot slot = log.nodes[row];
         if (born_.contains(slot) || seen_.contains(slot)) continue;
         seen_.insert(slot);

@@ -4,6 +4,7 @@
 #include <catch2/catch.hpp>
 #include <diorama/limits.hpp>
 
+#include "protocol/packing/delta_reader.hpp"
 #include "tests/support/daemon.hpp"
 #include "tests/support/raw_peer.hpp"
 
@@ -29,14 +30,13 @@ struct Viewer : RawPeer {
     }
 
     Delta next_delta() {
-        auto delta = expect<Delta>();
-        while (delta.more) {
-            auto chunk = expect<Delta>();
-            delta.changes.append(std::move(chunk.changes));
-            delta.more = chunk.more;
+        DeltaReader reader;
+        for (;;) {
+            auto whole = reader.take(expect<Delta>()).value();
+            if (!whole) continue;
+            ++deltas;
+            return std::move(*whole);
         }
-        ++deltas;
-        return delta;
     }
 
     void acknowledge() { send(Received{deltas}); }

@@ -13,7 +13,8 @@ struct Editing : Script {
         : Script{{.scene = "lab", .optimistic = true}} {
         greet(welcome, std::move(view));
         auto first = creating(1, 1, true);
-        first.changes.append(creating(1, 2).changes);
+        first.changes.bound.add(2, shelf);
+        first.changes.places.add(2, {root_id, 2});
         first.changes.names = {{1, 2}, {"crate", "shelf"}};
         hear(first);
         updates.clear();

@@ -31,6 +31,9 @@ TEST_CASE("validation names the field as JSON spells it") {
     CHECK(faulty_field(op::Attach{"a"}) == "entity.type");
     CHECK(faulty_field(op::Attach{"a", {.data = Mesh{.material = {Color{nan}}}}}) == "entity.material.color");
     CHECK(faulty_field(op::SetMany{.positions = {Vec3{0}, Vec3{nan}}}) == "positions[1]");
+    using Floats = std::numeric_limits<float>;
+    CHECK(faulty_field(op::SetMany{.orientations = {Quat{-Floats::infinity(), 0, 0, 0}}}) == "orientations[0]");
+    CHECK(validate(Command{op::SetMany{.scales = {Vec3{Floats::lowest(), Floats::denorm_min(), Floats::max()}}}}));
     CHECK(faulty_field(op::AddTimer{.commands = {op::SetClock{1e39}}}) == "commands[0].time_scale");
 }
 
