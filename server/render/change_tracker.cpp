@@ -1,7 +1,5 @@
 #include "server/render/change_tracker.hpp"
 
-#include <diorama/limits.hpp>
-
 #include "protocol/support.hpp"
 
 namespace diorama::server::drawing {
@@ -39,7 +37,8 @@ Status ChangeTracker::apply(const protocol::Changes& changes, bool snapshot, con
 Status ChangeTracker::bind(const protocol::ChangeColumn<NodeId>& column) {
     for (std::size_t row = 0; row < std::min(column.size(), column.values.size()); ++row) {
         const protocol::Handle handle = column.nodes[row];
-        if (handle >= 4 * limits::nodes) return Error{Errc::malformed, "the changes bind a handle that is too large"};
+        if (handle >= protocol::handle_end)
+            return Error{Errc::malformed, "the changes bind a handle that is too large"};
         if (handle >= ids_.size()) ids_.resize(handle + 1);
         ids_[handle] = column.values[row];
     }

@@ -4,6 +4,7 @@
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 #include <dlfcn.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <array>
@@ -91,6 +92,26 @@ std::vector<EGLDisplay> displays(const Egl& egl) {
     return found;
 }
 
+/// Threads that a driver starts meanwhile inherit a policy under which they take no processor on waking. Otherwise
+/// those that fill pixels displace the one that places vertices, or a tick, and then leave a processor idle.
+class PoliteThreads {
+public:
+    PoliteThreads() : changed_{sched_getscheduler(0) == SCHED_OTHER && set_policy(SCHED_BATCH)} {}
+    PoliteThreads(const PoliteThreads&) = delete;
+    PoliteThreads& operator=(const PoliteThreads&) = delete;
+    ~PoliteThreads() {
+        if (changed_) set_policy(SCHED_OTHER);
+    }
+
+private:
+    static bool set_policy(int policy) {
+        const sched_param no_priority{};
+        return sched_setscheduler(0, policy, &no_priority) == 0;
+    }
+
+    bool changed_;
+};
+
 bool mentions(std::string_view text, std::string_view part) {
     const auto lower = [](unsigned char letter) { return std::tolower(letter); };
     return !std::ranges::search(text, part, {}, lower, lower).empty();
@@ -142,6 +163,7 @@ Result<std::unique_ptr<Context>> Context::open_display(void* display, std::size_
 
 Result<std::vector<std::unique_ptr<Context>>> Context::open_all() {
     if (!loaded_egl()) return loaded_egl().error();
+    const PoliteThreads polite;
     std::vector<std::unique_ptr<Context>> contexts;
     std::string failures;
     for (std::size_t index = 0; EGLDisplay display : displays(*loaded_egl())) {

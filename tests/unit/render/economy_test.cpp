@@ -1,7 +1,10 @@
 // Devices, and what frames cost: draw calls, culling, uploads and memory.
 #include <malloc.h>
+#include <sched.h>
 
 #include <catch2/catch.hpp>
+#include <filesystem>
+#include <fstream>
 #include <map>
 #include <random>
 #include <set>
@@ -62,6 +65,20 @@ TEST_CASE("a device is chosen by index or name and software can be forbidden") {
     const Error error = open({.device = "abacus"}).error();
     CHECK(error.code == Errc::unavailable);
     CHECK_THAT(error.message, Catch::Contains("abacus") && Catch::Contains(devices.front().name));
+}
+
+TEST_CASE("a driver's threads yield on waking and the caller's policy is as it was") {
+    const int policy = sched_getscheduler(0);
+    Studio studio;
+    studio.add(unlit_box(red));
+    CHECK(studio.shoot().color(40, 40) == red_pixel);
+    CHECK(sched_getscheduler(0) == policy);
+    for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
+        std::string name;
+        std::ifstream{task.path() / "comm"} >> name;
+        if (!name.starts_with("llvmpipe")) continue;
+        CHECK(sched_getscheduler(std::stoi(task.path().filename())) != SCHED_OTHER);
+    }
 }
 
 TEST_CASE("two renderers share a thread") {
