@@ -89,17 +89,15 @@ private:
     Status place() {
         // Parents lie anywhere. Found first, they can be fetched ahead of need.
         constexpr std::size_t ahead = 12;
-        std::vector<Slot> parents(changes_.places.size() + 2 * ahead, root_slot);
-        for (std::size_t row = 0; row < changes_.places.size(); ++row) {
-            const auto parent = scene_.find(changes_.places.values[row].parent);
-            if (!parent) return misfit("place a node where it cannot be");
-            parents[row] = *parent;
-        }
+        std::vector<NodeId> parent_ids(changes_.places.size() + 2 * ahead, root_id);
+        std::ranges::transform(changes_.places.values, parent_ids.begin(), &Place::parent);
+        const std::vector<Slot> parents = scene_.find_all(parent_ids);
         for (std::size_t row = 0; row < changes_.places.size(); ++row) {
             __builtin_prefetch(&state_.families[parents[row + 2 * ahead]]);
             __builtin_prefetch(&state_.families[state_.families[parents[row + ahead]].first_child]);
             const Slot slot = slot_of(changes_.places.nodes[row]);
-            if (slot == unbound || slot == root_slot || parents[row] == slot) {
+            const bool has_parent = parents[row] != root_slot || parent_ids[row] == root_id;
+            if (slot == unbound || slot == root_slot || !has_parent || parents[row] == slot) {
                 return misfit("place a node where it cannot be");
             }
             touch(slot);

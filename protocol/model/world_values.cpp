@@ -42,12 +42,8 @@ Result<glm::dmat4> checked_inverse(const glm::dmat4& matrix, bool flat, const Sc
 }  // namespace
 
 Mat4 world_matrix(const SceneState& state, Slot slot) {
-    const auto& rows = state.worlds[slot].rows;
-    Mat4 matrix{1};
-    for (int row = 0; row < 3; ++row) {
-        for (int column = 0; column < 4; ++column) matrix[column][row] = rows[row][column];
-    }
-    return matrix;
+    const auto& [x, y, z] = state.worlds[slot].rows;
+    return {{x[0], y[0], z[0], 0}, {x[1], y[1], z[1], 0}, {x[2], y[2], z[2], 0}, {x[3], y[3], z[3], 1}};
 }
 
 Vec3 world_position(const SceneState& state, Slot slot) {
