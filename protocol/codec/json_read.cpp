@@ -359,13 +359,7 @@ Status parse_spatial_query(std::string_view text, std::vector<Ray>& rays, std::o
     return parse_object(text, {target("rays", rays), target("box", box)});
 }
 
-Result<SceneSettings> parse_settings(std::string_view text) {
-    SceneSettings settings;
-    Targets targets;
-    add_targets(settings, targets);
-    DIORAMA_TRY(parse_object(text, targets));
-    return settings;
-}
+Result<SceneSettings> parse_settings(std::string_view text) { return parse_as<SceneSettings>(text); }
 
 Result<Step> parse_step(std::string_view text) {
     Step step;

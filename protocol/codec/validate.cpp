@@ -12,7 +12,6 @@
 namespace diorama::protocol {
 namespace {
 
-/// Every command passes through here, so a check returns a plain bool, and an error is built only on the way out.
 /// It has no branch, for the sake of bulk commands.
 template <FloatTuple T>
 bool all_finite(const std::vector<T>& values) {
@@ -29,6 +28,7 @@ bool all_finite(const std::vector<T>& values) {
     return sums >> 31U == 0;
 }
 
+/// Every command passes through here, so a check returns a plain bool, and an error is built only on the way out.
 class Validator {
 public:
     Status run(const Command& command) && {
