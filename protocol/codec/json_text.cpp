@@ -207,6 +207,10 @@ std::string_view trim_json(std::string_view text) {
     return text.substr(0, text.find_last_not_of(space) + 1);
 }
 
+bool is_utf16(std::string_view text) {
+    return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.substr(0, 2).find('\0') < 2;
+}
+
 Status check_json_depth(std::string_view text) { return check_depth(first_value(trim_json(text))); }
 
 Result<std::vector<std::string_view>> split_batch(std::string_view text, BatchSyntax syntax) {
@@ -214,6 +218,7 @@ Result<std::vector<std::string_view>> split_batch(std::string_view text, BatchSy
 }
 
 Error malformed_at(std::string_view text, std::string_view part, std::string_view problem) {
+    if (is_utf16(text)) problem = "the text is UTF-16; save it as UTF-8";
     const auto earlier = before(part, text);
     const auto line_start = earlier.rfind('\n') + 1;  // npos + 1 is 0.
     const auto column = earlier.size() - line_start + 1;

@@ -12,6 +12,9 @@ namespace diorama::protocol {
 /// Without a byte order mark, and without space at either end.
 std::string_view trim_json(std::string_view text);
 
+/// By its byte order mark, or by the zero byte of a first letter. PowerShell's `>` writes such files.
+bool is_utf16(std::string_view text);
+
 /// Fails with `limit_exceeded` if the value that `text` starts with nests deeper than limits::json_depth.
 Status check_json_depth(std::string_view text);
 

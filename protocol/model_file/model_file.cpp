@@ -77,7 +77,7 @@ Result<ModelParts> split_glb(ByteView file) {
 Result<ModelParts> split_model(ByteView file) {
     if (file.size() >= 4 && word_at(file, 0) == glb_magic) return split_glb(file);
     const std::string_view text = text_of(file);
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.substr(0, 2).find('\0') < 2) {
+    if (is_utf16(text)) {
         return Error{Errc::malformed, "the model is not a .glb, and not UTF-8 text; save a .gltf as UTF-8"};
     }
     return ModelParts{text};

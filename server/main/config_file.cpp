@@ -2,10 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 
+#include "protocol/codec/json_text.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::server {
@@ -13,11 +15,12 @@ namespace {
 
 /// CLI11 would also cut a line at a # inside quotes.
 Result<std::string> without_comment(std::string line) {
-    CLI::detail::trim(line);
+    if (protocol::is_utf16(line)) return invalid("the file is UTF-16; save it as UTF-8");
+    boost::algorithm::trim(line);
     if (line.find('\r') != std::string::npos) return invalid("lines must end in LF or CRLF, and not in CR alone");
     char open_quote = 0;
     for (std::size_t at = 0; at < line.size(); ++at) {
-        if (open_quote == 0 && line[at] == '#') return CLI::detail::trim_copy(line.substr(0, at));
+        if (open_quote == 0 && line[at] == '#') return boost::algorithm::trim_copy(line.substr(0, at));
         if (line[at] == open_quote) {
             open_quote = 0;
         } else if (open_quote == 0 && (line[at] == '"' || line[at] == '\'')) {

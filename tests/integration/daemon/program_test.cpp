@@ -106,6 +106,7 @@ TEST_CASE("a mistaken option is named with its source and ends with status 2") {
     says(with_file("allow-host = [\"a.example\",\nauth = true\n"), "a.toml:1: a list is not closed");
     says(with_file("[server]\nauth = true\n"), "a.toml:1: the file has no sections");
     says(with_file("auth: true\n"), "a.toml:1: a line must be key = value");
+    says(with_file({"\xFF\xFE#\0\n\0", 6}), "a.toml:1: the file is UTF-16");
     says(with_file("# Access\rauth = true\r"), "a.toml:1: lines must end in LF or CRLF");
 }
 

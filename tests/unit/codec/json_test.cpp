@@ -127,6 +127,12 @@ TEST_CASE("text that is not a batch is malformed and its line is named") {
     CHECK_THAT(error.message, Catch::StartsWith("line " + std::to_string(line) + ","));
 }
 
+TEST_CASE("a file in UTF-16 is refused as that") {
+    using namespace std::string_literals;
+    const auto text = GENERATE("\xFF\xFE[\0]\0"s, "\xFE\xFF\0[\0]"s, "{\0}\0"s, "[\0]\0"s);
+    CHECK_THAT(refusal(text).message, Catch::Contains("UTF-16"));
+}
+
 TEST_CASE("a file may have a byte order mark and CRLF and blank lines") {
     CHECK(parse_batch("\xEF\xBB\xBF{\"op\": \"create\", \"name\": \"}\\\"\"}\r\n\r\n{\"op\":\r\n\"create\"}\r\n")
               ->size() == 2);
