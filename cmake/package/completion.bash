@@ -2,8 +2,13 @@
 # Bash completion for diorama and dioramad. It reads the program's own help, so it always has the commands of today.
 
 # Prints the subcommands in a help text. Unlike them, a positional is in capitals and an example is under "Examples:".
+# With a second argument, it prints their aliases too.
 _diorama_commands() {
-    awk '/^[^ ]/ { listing = /:$/ && !/^Examples/ } listing && /^  [a-z][a-z-]*(  |$)/ { print $1 }' <<<"$1"
+    awk -v aliases="${2-}" '/^[^ ]/ { listing = /:$/ && !/^Examples/ }
+        listing && match($0, /^  [a-z][a-z-]*(, [a-z-]+)*(  |$)/) {
+            count = split(substr($0, 3, RLENGTH - 2), names, /[, ]+/)
+            for (at = 1; at <= (aliases ? count : 1); at++) if (names[at] != "") print names[at]
+        }' <<<"$1"
 }
 
 # Prints a line for each option in a help text: its name, and then its type if it takes a value.
@@ -22,7 +27,7 @@ _diorama() {
     options=$(_diorama_options "$help")
     for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
         [[ $word != -- ]] || return 0
-        if grep -qxF -e "$word" <<<"$(_diorama_commands "$help")"; then
+        if grep -qxF -e "$word" <<<"$(_diorama_commands "$help" aliases)"; then
             path+=("$word")
             help=$("$program" "${path[@]}" --help 2>/dev/null)
             options+=$'\n'$(_diorama_options "$help")

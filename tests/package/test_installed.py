@@ -98,6 +98,8 @@ def test_completion_offers_the_commands_and_flags_of_the_help(program):
 
 def test_completion_offers_an_options_choices_and_leaves_other_values_to_the_shell():
     assert completions("diorama", "--json", "to") == {"token"}
+    assert completions("diorama", "mo") == {"move"}
+    assert completions("diorama", "tokens", "cr") == {"create"}
     assert completions("diorama", "token", "create", "ada", "--role", "") == {"viewer", "editor", "admin"}
     assert completions("diorama", "dump", "lab", "--encoding", "p") == {"plain", "packed"}
     assert completions("diorama", "dump", "lab", "--no") == {"--no-compress"}

@@ -61,6 +61,6 @@ def commands(*words):
     text = run(*words, "--help")
     names = " ".join(re.findall(r"^ {2,4}(-\S+)", text, re.MULTILINE))
     found = {words: set(re.findall(r"--[\w-]+", names))}
-    for name in re.findall(r"^  ([a-z][a-z-]*)  ", text, re.MULTILINE):
+    for name in re.findall(r"^  ([a-z][a-z-]*)(?:, [a-z-]+)*  ", text, re.MULTILINE):
         found |= commands(*words, name)
     return found
