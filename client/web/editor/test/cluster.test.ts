@@ -44,5 +44,5 @@ test("a page edits through a daemon that is not the owner, and outlives the owne
     await rename("second");
     await studio.daemon.kill();
     await rename("third");
-    assert.deepEqual(await ada.rows.allTextContents(), ["third", "seen first", "seen second", "seen third"]);
+    await ada.hasRows("third", "seen first", "seen second", "seen third");
 });

@@ -85,7 +85,7 @@ test("the outliner searches, follows the keyboard, and reparents by drag and by 
     const editor = await EditorPage.open(t, studio, client);
     const { keyboard } = editor.page;
     const cup = client.replica.get("Red Cup");
-    assert.deepEqual(await editor.rows.allTextContents(), ["table", "shelf"]);
+    await editor.hasRows("table", "shelf");
 
     await editor.viewport.press("/");
     await editor.page.locator("input[type=search]:focus").fill("cup red");

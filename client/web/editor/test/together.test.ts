@@ -108,7 +108,5 @@ test("both survive a crash and restart of the daemon, with an edit made meanwhil
     await bob.enter("Name", "east");
     await ada.row("east").waitFor();
     await bob.button("Undo").click();
-    await ada.row("starboard").waitFor();
-    for (const editor of [ada, bob])
-        assert.deepEqual(await editor.rows.allTextContents(), ["port", "starboard", "stored"]);
+    for (const editor of [ada, bob]) await editor.hasRows("port", "starboard", "stored");
 });

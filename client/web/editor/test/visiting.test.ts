@@ -82,7 +82,7 @@ test("a confined token sees its subtree alone, and adds to it", async (t) => {
         subtree: client.replica.get("stand").id,
     });
     const editor = await EditorPage.open(t, studio, client, { link: `&token=${token}` });
-    assert.deepEqual(await editor.rows.allTextContents(), ["stand"]);
+    await editor.hasRows("stand");
     await editor.choose("Add", "Cone");
     await editor.selected("Cone");
     await editor.page.getByRole("tab", { name: "History" }).click();
@@ -101,7 +101,7 @@ test("names, metadata, users and versions that look like markup are shown as tex
     const editor = await EditorPage.open(t, studio, client, { link: `&token=${token}` });
     await editor.select(text);
     assert.equal(await editor.row(text).textContent(), text);
-    assert.equal(await editor.field("Name").inputValue(), text);
+    await editor.hasValue("Name", text);
     assert.equal(await editor.field(`Value of ${text}`).inputValue(), text);
     assert.equal(await editor.field("Value of __proto__").inputValue(), "1");
     await editor.viewport.getByText(`admin (${text})`).waitFor();

@@ -72,6 +72,14 @@ export class EditorPage {
         await this.page.waitForFunction(([input, wanted]) => (input as HTMLInputElement).value === wanted, given);
     }
 
+    /** Waits until the outliner has just these rows, in this order. */
+    async hasRows(...names: string[]): Promise<void> {
+        await this.page.waitForFunction((wanted) => {
+            const rows = Array.from(document.querySelectorAll("[role=treeitem]"), (row) => row.textContent);
+            return JSON.stringify(rows) === JSON.stringify(wanted);
+        }, names);
+    }
+
     async choose(menu: string, item: string): Promise<void> {
         await this.button(menu).click();
         await this.page.getByRole("menuitem", { name: item, exact: true }).click();
