@@ -7,6 +7,7 @@
 
 #include "client/cli/terminal.hpp"
 #include "client/cpp/refusal.hpp"
+#include "protocol/codec/json_text.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::cli {
@@ -29,13 +30,11 @@ std::string from_environment(const char* name) {
 
 Result<std::string> read_token(const std::string& path) {
     constexpr std::streamsize longest = 1024;
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     std::ifstream file{path};
     std::string token;
     file.width(longest);
     file >> token;
-    if (token.starts_with(byte_order_mark)) token.erase(0, byte_order_mark.size());
-    if (!token.empty()) return token;
+    if (const auto bare = protocol::without_byte_order_mark(token); !bare.empty()) return std::string{bare};
     return invalid(fmt::format("cannot read a token from the file {}", quote(path)));
 }
 

@@ -200,9 +200,14 @@ private:
 
 }  // namespace
 
-std::string_view trim_json(std::string_view text) {
+std::string_view without_byte_order_mark(std::string_view text) {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    return text;
+}
+
+std::string_view trim_json(std::string_view text) {
+    text = without_byte_order_mark(text);
     skip(text, space);
     return text.substr(0, text.find_last_not_of(space) + 1);
 }

@@ -9,6 +9,8 @@
 
 namespace diorama::protocol {
 
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// Without a byte order mark, and without space at either end.
 std::string_view trim_json(std::string_view text);
 

@@ -8,6 +8,7 @@
 #include <diorama/limits.hpp>
 #include <nlohmann/json.hpp>
 
+#include "protocol/codec/json_text.hpp"
 #include "protocol/support.hpp"
 
 namespace diorama::server {
@@ -84,7 +85,7 @@ Status read_members(std::string_view text,
                     const std::function<Status(const std::string&, const protocol::Json&)>& read) {
     // The limit on size bounds the depth too.
     DIORAMA_TRY(check_limit(text.size(), request_bytes_max, "bytes in this request"));
-    if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) text.remove_prefix(mark.size());
+    text = protocol::without_byte_order_mark(text);
     if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) return {};
 
     protocol::Json body;

@@ -60,14 +60,13 @@ Result<std::vector<ConfigEntry>> read_config_file(const std::string& path) {
     std::ifstream file{path};
     if (!file || std::filesystem::is_directory(path)) return invalid("cannot read the config file " + quote(path));
 
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     std::vector<ConfigEntry> entries;
     std::string statement;
     std::string place;
     const auto mistake = [&](std::string_view problem) { return invalid(fmt::format("{}: {}", place, problem)); };
     std::size_t number = 0;
     for (std::string line; std::getline(file, line);) {
-        if (++number == 1 && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+        if (++number == 1) line = std::string{protocol::without_byte_order_mark(line)};
         if (statement.empty()) place = fmt::format("{}:{}", path, number);
         const auto text = without_comment(line);
         if (!text) return mistake(text.error().message);
