@@ -23,7 +23,7 @@ public:
         const Slot slot = lookup(id);
         return slot == absent ? std::nullopt : std::optional{slot};
     }
-    /// Several times quicker for scattered ids, whose cache misses overlap. An unknown id gives root_slot.
+    /// Quicker for scattered ids, whose cache misses overlap. An unknown id gives root_slot.
     [[nodiscard]] std::vector<Slot> find_all(std::span<const NodeId> ids) const;
     void prefetch(std::uint64_t id) const;
     void set(std::uint64_t id, Slot slot);
